@@ -1,0 +1,89 @@
+"""Ratings as models see them: sparse rows of numbers, and the scale that they are on."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from matinee.arrays import Floats, Ints, Mask
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The lowest and highest rating, and the least that counts as liked.
+
+    A watch log has no ratings: there all three are 1.
+    """
+
+    low: float
+    high: float
+    liked: float
+
+    @property
+    def has_stars(self) -> bool:
+        return self.low < self.high
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Compressed sparse rows: row r is the entries from `starts[r]` up to `starts[r + 1]`.
+
+    Where a row is a user's history, its columns are films, each once, oldest first.
+    """
+
+    starts: Ints  # int64, one more than there are rows, from 0
+    columns: Ints  # int32
+    values: Floats  # float32
+    times: Ints | None = None  # uint32 seconds since 1970; 0 where an entry has no date
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @cached_property
+    def counts(self) -> Ints:
+        """The number of entries in each row."""
+        return self.starts[1:] - self.starts[:-1]
+
+    @cached_property
+    def owners(self) -> Ints:
+        """The row of each entry."""
+        return np.arange(len(self), dtype=np.int32).repeat(self.counts)
+
+    def span(self, row: int) -> slice:
+        """Where one row's entries lie."""
+        return slice(self.starts[row], self.starts[row + 1])
+
+    def between(self, first: int, stop: int) -> Self:
+        """The rows from `first` up to `stop`, without a copy."""
+        starts = self.starts[first : stop + 1]
+        return self._with(starts - starts[0], slice(starts[0], starts[-1]))
+
+    def take(self, rows: Ints) -> Self:
+        """The given rows, in the given order."""
+        if len(rows) == 1:
+            return self.between(rows[0], rows[0] + 1)
+        counts = self.starts[rows + 1] - self.starts[rows]
+        starts = starts_of(counts)
+        entries = np.arange(starts[-1]) + np.repeat(self.starts[rows] - starts[:-1], counts)
+        return self._with(starts, entries)
+
+    def keep(self, entries: Mask) -> Self:
+        """The same rows with only the marked entries."""
+        kept = np.flatnonzero(entries)
+        return self._with(np.searchsorted(kept, self.starts), kept)
+
+    def _with(self, starts: Ints, entries: Ints | slice) -> Self:
+        times = None if self.times is None else self.times[entries]
+        return replace(
+            self,
+            starts=starts,
+            columns=self.columns[entries],
+            values=self.values[entries],
+            times=times,
+        )
+
+
+def starts_of(counts: Ints) -> Ints:
+    """The `Rows.starts` of rows with these lengths."""
+    return np.concatenate(([0], np.cumsum(counts, dtype=np.int64)))
