@@ -1,0 +1,148 @@
+"""Delimited text, as programs write it and as spreadsheets save it, split into cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+
+import polars as pl
+
+from matinee.errors import MatineeError
+
+LARGE = 1 << 20  # bytes from which Polars parses a file, if it is regular enough
+SAMPLE = 1 << 16  # bytes from which the layout is judged
+COLONS = "\x1f"  # stands for MovieLens's "::", as parsers take one character
+NUMBER = re.compile(r"-?\d+([.,]\d+)?")
+
+Lines = range | pl.Series
+
+
+def split(data: bytes, name: str, fields: Sequence[str] = ()) -> tuple[pl.DataFrame, Lines]:
+    """The rows below the header, and the line on which each starts.
+
+    `fields` names the columns of a file that turns out to have no header.
+    """
+    if len(data) < LARGE or not data[:SAMPLE].isascii():
+        data = _utf8(data, name)
+    if b"::" in data[:SAMPLE].partition(b"\n")[0]:
+        data = data.replace(b"::", COLONS.encode())
+    sample = data[:SAMPLE].decode(errors="ignore")
+    try:
+        separator = max(COLONS + "\t;,|", key=lambda mark: _regularity(sample, mark))
+        top = list(islice(_records(sample, separator, name), 100))
+        header, skip = _header(top, name, fields)
+        if len(data) >= LARGE:
+            typed = _schema(header, [cells for line, cells in top if line > skip])
+            for schema in (typed, dict.fromkeys(header, pl.String())):
+                with suppress(pl.exceptions.PolarsError):
+                    return _split_fast(data, separator, schema, skip)
+        return _split_with_care(_utf8(data, name).decode(), separator, header, skip, name)
+    except csv.Error as error:
+        raise MatineeError(f"{name} is not a table: {error}.") from error
+
+
+def _utf8(data: bytes, name: str) -> bytes:
+    with suppress(UnicodeDecodeError):
+        return data.decode("utf-8-sig").encode()
+    import charset_normalizer
+
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    text = charset_normalizer.from_bytes(data, threshold=10, cp_isolation=encodings).best()
+    if text is None:
+        raise MatineeError(f"{name} is not text that Matinee can read. Save it as CSV in UTF-8.")
+    return str(text).encode()
+
+
+def _records(
+    text: str, separator: str, name: str, strict: bool = False
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not empty, with its first line."""
+    reader = csv.reader(
+        io.StringIO(text, newline=""),
+        delimiter=separator,
+        quoting=csv.QUOTE_NONE if separator == COLONS else csv.QUOTE_MINIMAL,
+        skipinitialspace=True,
+        strict=strict,
+    )
+    line = 1
+    try:
+        for cells in reader:
+            if "".join(cells).strip():
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise MatineeError(f"{name}, line {line}: a quotation mark is astray ({error}).") from error
+
+
+def _regularity(sample: str, separator: str) -> int:
+    """How many of the first rows the separator splits alike."""
+    widths = Counter(len(cells) for _, cells in islice(_records(sample, separator, ""), 100))
+    return max((count for width, count in widths.items() if width > 1), default=0)
+
+
+def _header(
+    top: list[tuple[int, list[str]]], name: str, fields: Sequence[str]
+) -> tuple[list[str], int]:
+    """The column names and their line: the fullest row without numbers, as titles are short."""
+    if not top:
+        raise MatineeError(f"{name} is empty.")
+    rows = [(line, [cell.strip() for cell in cells]) for line, cells in top]
+    wordy = [row for row in rows if not any(map(NUMBER.fullmatch, row[1]))]
+    if fields and rows[0] not in wordy:
+        return list(fields[: max(len(cells) for _, cells in rows)]), 0
+    line, cells = max(wordy or rows[:1], key=lambda row: len(set(row[1]) - {""}))
+    header = [cell or f"Unnamed: {place}" for place, cell in enumerate(cells)]
+    for column, count in Counter(header).items():
+        if count > 1:
+            raise MatineeError(f"{name}, line {line}: {count} columns are named {column!r}.")
+    return header, line
+
+
+def _schema(header: list[str], rows: list[list[str]]) -> dict[str, pl.DataType]:
+    """Numbers where the first rows have plain ones. Leading zeros may matter, so they are text."""
+    schema: dict[str, pl.DataType] = dict.fromkeys(header, pl.String())
+    for column, cells in zip(header, zip(*rows, strict=False), strict=False):
+        if all(re.fullmatch(r"(0|[1-9]\d*)(\.\d+)?", cell) for cell in cells):
+            schema[column] = pl.Int64() if "".join(cells).isdigit() else pl.Float64()
+    return schema
+
+
+def _split_fast(
+    data: bytes, separator: str, schema: dict[str, pl.DataType], skip: int
+) -> tuple[pl.DataFrame, Lines]:
+    frame = pl.read_csv(
+        data,
+        has_header=False,
+        separator=separator,
+        quote_char=None if separator == COLONS else '"',
+        skip_lines=skip,
+        schema=schema,
+    )
+    if frame.is_empty():
+        raise pl.exceptions.NoDataError("lines end in a way that Polars does not know")
+    breaks = pl.sum_horizontal(0, pl.col(pl.String).str.count_matches("\n", literal=True))
+    if not frame.select(breaks.sum()).item():
+        return frame, range(skip + 1, skip + 1 + len(frame))
+    return frame, frame.select((breaks + 1).cum_sum() - breaks + skip).to_series()
+
+
+def _split_with_care(
+    text: str, separator: str, header: list[str], skip: int, name: str
+) -> tuple[pl.DataFrame, Lines]:
+    """Slower, but it takes ragged rows and odd quoting, and can say which line is at fault."""
+    width, schema = len(header), dict.fromkeys(header, pl.String)
+    records = (row for row in _records(text, separator, name, strict=True) if row[0] > skip)
+    frames, lines = [pl.DataFrame(schema=schema)], [pl.Series(dtype=pl.Int64)]
+    while batch := list(islice(records, 10_000)):
+        for line, cells in batch:
+            if "".join(cells[width:]).strip():
+                raise MatineeError(
+                    f"{name}, line {line}: {len(cells)} values under {width} columns: {cells}."
+                )
+            cells[:] = cells[:width] + [""] * (width - len(cells))
+        frames.append(pl.DataFrame([cells for _, cells in batch], schema, orient="row"))
+        lines.append(pl.Series([line for line, _ in batch]))
+    return pl.concat(frames), pl.concat(lines)
