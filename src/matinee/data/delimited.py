@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -111,7 +111,7 @@ def _schema(header: list[str], rows: list[list[str]]) -> dict[str, pl.DataType]:
 
 
 def _split_fast(
-    data: bytes, separator: str, schema: dict[str, pl.DataType], skip: int
+    data: bytes, separator: str, schema: Mapping[str, pl.DataType], skip: int
 ) -> tuple[pl.DataFrame, Lines]:
     frame = pl.read_csv(
         data,

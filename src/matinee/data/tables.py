@@ -5,10 +5,12 @@ import io
 import os
 import re
 import zlib
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
-from typing import Any, Protocol
+from typing import IO, Any, Protocol, Self
 
 import polars as pl
 
@@ -35,8 +37,31 @@ class Table:
 
     frame: pl.DataFrame
     name: str
-    lines: delimited.Lines  # where each row is in the source
-    unit: str = "line"  # what `lines` counts
+    place: Callable[[int], str]  # where a row is in the source, as in "ratings.csv, line 7"
+
+    @classmethod
+    def joined(cls, parts: list[Self], name: str) -> Self:
+        """The parts of one table, end to end."""
+        if len(parts) == 1:
+            return parts[0]
+        first = parts[0]
+        for part in parts:
+            if set(part.frame.columns) != set(first.frame.columns):
+                raise MatineeError(
+                    f"{part.name} and {first.name} are not parts of one table, as their columns "
+                    "differ. Name the file that holds the ratings."
+                )
+        try:
+            frame = pl.concat([part.frame for part in parts], how="diagonal_relaxed")
+        except pl.exceptions.PolarsError as error:
+            raise MatineeError(f"The files in {name} differ in their types: {error}") from error
+        starts = [0, *accumulate(len(part.frame) for part in parts)]
+
+        def place(row: int) -> str:
+            part = bisect_right(starts, row) - 1
+            return parts[part].place(row - starts[part])
+
+        return cls(frame, name, place)
 
     def find(self, *names: str) -> str | None:
         """The column with the earliest of these names, whatever its case and punctuation."""
@@ -60,9 +85,7 @@ class Table:
             row = faulty.arg_true()[0]
             value = self.frame[row, column]
             shown = "blank" if value is None or not str(value).strip() else repr(str(value)[:80])
-            raise MatineeError(
-                f"{self.name}, {self.unit} {self.lines[row]}: {column} is {shown}, {problem}."
-            )
+            raise MatineeError(f"{self.place(row)}: {column} is {shown}, {problem}.")
 
     def text(self, column: str) -> pl.Series:
         """Text without stray spaces; blanks are null."""
@@ -184,7 +207,7 @@ def read_bytes(path: Path) -> bytes:
         raise MatineeError(f"Could not read {path}: {error.strerror}.") from error
 
 
-def within_limit(packed: io.BufferedIOBase, name: str) -> bytes:
+def within_limit(packed: IO[bytes] | gzip.GzipFile, name: str) -> bytes:
     """Unpack a stream into memory, stopping at `MAX_UNPACKED` whatever size it claims."""
     unpacked = io.BytesIO()
     while chunk := packed.read(1 << 20):
@@ -217,7 +240,7 @@ def _tidy(frame: pl.DataFrame, name: str, lines: delimited.Lines, unit: str) -> 
         if isinstance(lines, range):
             lines = pl.int_range(lines.start, lines.stop, eager=True)
         frame, lines = frame.filter(filled), lines.filter(filled)
-    return Table(frame, name, lines, unit)
+    return Table(frame, name, lambda row: f"{name}, {unit} {lines[row]}")
 
 
 def _plain(name: str) -> str:
