@@ -46,6 +46,7 @@ class Catalogue:
         """A catalogue from distinct `movieId`s and any of the other columns."""
         films = pl.concat([pl.DataFrame(schema=SCHEMA), films], how="diagonal")
         films = films.with_columns(pl.col("genres").fill_null([]))
+        films = films.cast({pl.selectors.by_name("movieId") & pl.selectors.integer(): pl.Int64})
         return cls(films.select("movieId", *SCHEMA).sort("movieId").rechunk())
 
     def including(self, ids: pl.Series) -> "Catalogue":

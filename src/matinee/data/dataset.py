@@ -1,9 +1,8 @@
 """Ratings ready for training: a row per user, with the ids and the scale that go with them."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -11,8 +10,8 @@ import polars as pl
 
 from matinee.arrays import Floats, Ints, Mask
 from matinee.data.catalogue import Catalogue
-from matinee.data.ids import positions
-from matinee.data.ratings import Rows, Scale, starts_of
+from matinee.data.ids import encode, positions
+from matinee.data.ratings import Rows, Scale
 from matinee.errors import MatineeError
 
 __all__ = ["Dataset", "positions"]
@@ -31,21 +30,23 @@ class Dataset:
     liked: float | None = None  # as the user set it; None where it follows from the scale
 
     @classmethod
-    def of(cls, frame: pl.DataFrame, catalogue: Catalogue, liked: float | None = None) -> Self:
+    def of(
+        cls, frame: pl.DataFrame, catalogue: Catalogue | None = None, liked: float | None = None
+    ) -> Self:
         """Arrange what `read_ratings` gives. Of a user's ratings of a film, the latest is kept.
 
         Histories are ordered by time and then film, so the order of the rows does not matter.
         """
-        users = frame["userId"].unique().sort()
-        catalogue = catalogue.including(frame["movieId"].unique())
-        ratings = _histories(
-            positions(users, frame["userId"]),
-            positions(catalogue.frame["movieId"], frame["movieId"]),
-            frame["rating"].cast(pl.Float32).to_numpy(),
-            frame["timestamp"].fill_null(0).cast(pl.UInt32).to_numpy()
-            if "timestamp" in frame
-            else None,
-        )
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            (users, owners), (films, columns) = pool.map(encode, frame["userId", "movieId"])
+            catalogue = catalogue.including(films) if catalogue else Catalogue.of(films.to_frame())
+            values = frame["rating"].cast(pl.Float32).to_numpy()
+            times = None
+            if "timestamp" in frame:
+                times = frame["timestamp"].fill_null(0).cast(pl.UInt32).to_numpy()
+            rated = _grouped(owners, len(users), columns, values, times)
+            del owners, columns, values, times  # each is as large as a column of the result
+            ratings = _histories(rated, positions(catalogue.frame["movieId"], films), pool)
         scale = _scale(ratings.values, liked)
         if not scale.liked <= scale.high:
             raise MatineeError(f"Nothing is liked from {liked}: ratings go up to {scale.high:g}.")
@@ -66,34 +67,44 @@ def _scale(values: Floats, liked: float | None) -> Scale:
     return Scale(low, high, float(np.float32(liked)))
 
 
-def _histories(users: Ints, films: Ints, values: Floats, times: Ints | None) -> Rows:
-    """Group entries by user, then sort and merge them a block of whole users at a time."""
-    starts = starts_of(pl.Series(users).value_counts().sort("")["count"].to_numpy())
-    by_user = None if (users[:-1] <= users[1:]).all() else _order(users)
+def _grouped(owners: Ints, count: int, columns: Ints, values: Floats, times: Ints | None) -> Rows:
+    """A row for each user, with their entries in the order given."""
+    if (owners[:-1] > owners[1:]).any():
+        order = _order(owners)
+        owners, columns, values = owners[order], columns[order], values[order]
+        times = None if times is None else times[order]
+    starts = np.searchsorted(owners, np.arange(count + 1, dtype=owners.dtype))
+    return Rows(starts, columns, values, times)
 
-    def arrange(bounds: tuple[int, int]) -> tuple[Ints, Ints]:
-        first, stop = bounds
-        entries = np.arange(starts[first], starts[stop])
-        if by_user is not None:
-            entries = by_user[entries]
-        owners = users[entries] - first
-        entries = entries[_order(owners, films[entries])]
-        last = np.append((np.diff(films[entries]) != 0) | (np.diff(owners) != 0), True)
-        if not last.all():
-            if times is not None:
-                entries = entries[np.lexsort((times[entries], films[entries], owners))]
-            entries, owners = entries[last], owners[last]
-        if times is not None:
-            entries = entries[_order(owners, times[entries])]
-        return entries.astype(np.uint32), np.bincount(owners)
 
-    cuts = np.searchsorted(starts, np.arange(0, len(users), BLOCK))
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        blocks = pool.map(arrange, pairwise(np.union1d(cuts, [len(starts) - 1])))
-        kept, counts = map(np.concatenate, zip(*blocks, strict=True))
-    return Rows(
-        starts_of(counts), films[kept], values[kept], None if times is None else times[kept]
-    )
+def _histories(rated: Rows, film_rows: Ints, pool: Executor) -> Rows:
+    """Renumber the columns by `film_rows`, sort each row and merge its repeats."""
+    films, values = np.empty_like(rated.columns), np.empty_like(rated.values)
+    times = None if rated.times is None else np.empty_like(rated.times)
+    latest = np.ones(len(films), dtype=bool)
+
+    def arrange(first: int, stop: int) -> None:
+        block, span = rated.between(first, stop), slice(rated.starts[first], rated.starts[stop])
+        owners, columns = block.owners, film_rows.take(block.columns)
+        same_user = owners[:-1] == owners[1:]
+        order: Ints = np.arange(len(owners))
+        kept = latest[span]
+        if (same_user & (columns[:-1] >= columns[1:])).any():
+            order = _order(owners, columns)
+            repeated = same_user & (np.diff(columns.take(order)) == 0)
+            if block.times is not None and repeated.any():
+                order = np.lexsort((block.times, columns, owners))
+            kept[:-1] = ~repeated
+        if times is not None and block.times is not None:
+            by_time = _order(owners, block.times.take(order))
+            order, kept[:] = order.take(by_time), kept.take(by_time)
+            times[span] = block.times.take(order)
+        films[span], values[span] = columns.take(order), block.values.take(order)
+
+    cuts = np.union1d(np.searchsorted(rated.starts, np.arange(0, len(films), BLOCK)), [len(rated)])
+    list(pool.map(arrange, cuts[:-1], cuts[1:]))
+    histories = Rows(rated.starts, films, values, times)
+    return histories if latest.all() else histories.keep(latest)
 
 
 def _order(*keys: Ints) -> Ints:

@@ -18,7 +18,7 @@ def from_numbers(numbers: pl.Series) -> pl.Series:
     """Read 20240131, a spreadsheet's count of days, or a Unix time in any unit, by its size."""
     dated = numbers.filter(numbers != 0) if numbers.min() == 0 else numbers
     if dated.null_count() == len(dated):
-        return numbers.cast(pl.Int64)
+        return numbers
     low, high = dated.to_frame().select(low=pl.first().min(), high=pl.first().max()).row(0)
     if 1970_01_01 <= low <= high <= 2100_01_01:
         return _parse(numbers.cast(pl.Int64).cast(pl.String), "%Y%m%d")
@@ -28,7 +28,7 @@ def from_numbers(numbers: pl.Series) -> pl.Series:
         large = pl.first().abs() > 1e11
         scaled = pl.when(large).then(pl.first() // 1000).otherwise(pl.first())
         numbers, high = numbers.to_frame().select(scaled).to_series(), high // 1000
-    return numbers.cast(pl.Int64, strict=False)
+    return numbers
 
 
 def from_text(text: pl.Series, order: DateOrder) -> pl.Series:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 
 import polars as pl
 
@@ -20,28 +21,41 @@ NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 Lines = range | pl.Series
 
 
-def split(data: bytes, name: str, fields: Sequence[str] = ()) -> tuple[pl.DataFrame, Lines]:
+def split(
+    source: bytes | Path, name: str, fields: Sequence[str] = ()
+) -> tuple[pl.DataFrame, Lines]:
     """The rows below the header, and the line on which each starts.
 
-    `fields` names the columns of a file that turns out to have no header.
+    A path must pass `is_streamable`. `fields` names the columns if there proves to be no header.
     """
-    if len(data) < LARGE or not data[:SAMPLE].isascii():
-        data = _utf8(data, name)
-    if b"::" in data[:SAMPLE].partition(b"\n")[0]:
-        data = data.replace(b"::", COLONS.encode())
-    sample = data[:SAMPLE].decode(errors="ignore")
-    try:
-        separator = max(COLONS + "\t;,|", key=lambda mark: _regularity(sample, mark))
-        top = list(islice(_records(sample, separator, name), 100))
-        header, skip = _header(top, name, fields)
-        if len(data) >= LARGE:
-            typed = _schema(header, [cells for line, cells in top if line > skip])
-            for schema in (typed, dict.fromkeys(header, pl.String())):
-                with suppress(pl.exceptions.PolarsError):
-                    return _split_fast(data, separator, schema, skip)
-        return _split_with_care(_utf8(data, name).decode(), separator, header, skip, name)
-    except csv.Error as error:
-        raise MatineeError(f"{name} is not a table: {error}.") from error
+    if isinstance(source, bytes):
+        if not source.isascii():
+            source = _utf8(source, name)
+        if b"::" in source[:SAMPLE].partition(b"\n")[0]:
+            source = source.replace(b"::", COLONS.encode())
+    sample = _read(source, SAMPLE).decode(errors="ignore")
+    separator = max(COLONS + "\t;,|", key=lambda mark: _regularity(sample, mark, name))
+    top = list(islice(_records(sample, separator, name), 100))
+    header, skip = _header(top, name, fields)
+    if (len(source) if isinstance(source, bytes) else source.stat().st_size) >= LARGE:
+        columns = zip(*(cells for line, cells in top if line > skip), strict=False)
+        as_text = dict.fromkeys(header, pl.String())
+        for schema in (as_text | dict(zip(header, map(_type, columns), strict=False)), as_text):
+            with suppress(pl.exceptions.PolarsError):
+                return _split_fast(source, separator, schema, skip)
+    return _split_with_care(_utf8(_read(source), name).decode(), separator, header, skip, name)
+
+
+def is_streamable(path: Path) -> bool:
+    """Whether Polars can take a file straight from the disk, which halves the memory needed."""
+    return path.is_file() and (start := _read(path, SAMPLE)).isascii() and b"::" not in start
+
+
+def _read(source: bytes | Path, size: int | None = None) -> bytes:
+    if isinstance(source, bytes):
+        return source[:size]
+    with source.open("rb") as file:
+        return file.read(size)
 
 
 def _utf8(data: bytes, name: str) -> bytes:
@@ -77,9 +91,9 @@ def _records(
         raise MatineeError(f"{name}, line {line}: a quotation mark is astray ({error}).") from error
 
 
-def _regularity(sample: str, separator: str) -> int:
+def _regularity(sample: str, separator: str, name: str) -> int:
     """How many of the first rows the separator splits alike."""
-    widths = Counter(len(cells) for _, cells in islice(_records(sample, separator, ""), 100))
+    widths = Counter(len(cells) for _, cells in islice(_records(sample, separator, name), 100))
     return max((count for width, count in widths.items() if width > 1), default=0)
 
 
@@ -101,20 +115,22 @@ def _header(
     return header, line
 
 
-def _schema(header: list[str], rows: list[list[str]]) -> dict[str, pl.DataType]:
-    """Numbers where the first rows have plain ones. Leading zeros may matter, so they are text."""
-    schema: dict[str, pl.DataType] = dict.fromkeys(header, pl.String())
-    for column, cells in zip(header, zip(*rows, strict=False), strict=False):
-        if all(re.fullmatch(r"(0|[1-9]\d*)(\.\d+)?", cell) for cell in cells):
-            schema[column] = pl.Int64() if "".join(cells).isdigit() else pl.Float64()
-    return schema
+def _type(cells: Sequence[str]) -> pl.DataType:
+    """The smallest type for a column that starts so. Leading zeros may matter, so they are text."""
+    if not all(re.fullmatch(r"(0|[1-9]\d{0,17})(\.\d+)?", cell) for cell in cells):
+        return pl.String()
+    if "".join(cells).isdigit():
+        return pl.UInt32() if max(map(int, cells)) < 2**31 else pl.Int64()
+    stars = max(map(len, cells)) <= 3 and any(cell.endswith(".5") for cell in cells)
+    return pl.Float32() if stars else pl.Float64()
 
 
 def _split_fast(
-    data: bytes, separator: str, schema: Mapping[str, pl.DataType], skip: int
+    source: bytes | Path, separator: str, schema: Mapping[str, pl.DataType], skip: int
 ) -> tuple[pl.DataFrame, Lines]:
     frame = pl.read_csv(
-        data,
+        source,
+        glob=False,
         has_header=False,
         separator=separator,
         quote_char=None if separator == COLONS else '"',

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from matinee.data.tables import Table, parse_table, read_bytes, within_limit
+from matinee.data.tables import Table, parse_table, read_bytes, read_table, reading, within_limit
 from matinee.errors import MatineeError
 
 
@@ -28,6 +28,8 @@ class Folder:
                 return within_limit(member, str(self.path / name))
 
     def table(self, name: str, fields: Sequence[str] = ()) -> Table:
+        if self.path.is_dir():
+            return read_table(self.path / name, fields)
         return parse_table(self.read(name), str(self.path / name), fields)
 
 
@@ -50,9 +52,7 @@ def open_folder(path: Path) -> Folder:
 @contextmanager
 def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
     try:
-        with zipfile.ZipFile(path) as archive:
+        with reading(path), zipfile.ZipFile(path) as archive:
             yield archive
-    except OSError as error:
-        raise MatineeError(f"Could not read {path}: {error.strerror or error}.") from error
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError) as error:
         raise MatineeError(f"{path} is damaged, or is not a zip: {error}.") from error

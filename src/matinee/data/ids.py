@@ -22,13 +22,32 @@ def positions(known: pl.Series, wanted: pl.Series) -> Ints:
 
     Among text ids, one written in the same way is taken first.
     """
-    if known.dtype.is_numeric() or wanted.dtype.is_numeric():
+    if known.dtype.is_numeric():
         return _rows(whole_numbers(known), whole_numbers(wanted))
     wanted = wanted.cast(pl.String).str.strip_chars().str.normalize("NFC")
     rows = _rows(known, wanted)
     if (unknown := rows < 0).any():
         rows[unknown] = _rows(whole_numbers(known), whole_numbers(wanted.filter(unknown)))
     return rows
+
+
+def encode(ids: pl.Series) -> tuple[pl.Series, Ints]:
+    """The distinct ids, sorted and as Int64 or text, and the row among them of each id."""
+    kind = pl.Int64 if ids.dtype.is_integer() else pl.String
+    if ids.is_sorted():
+        counts, distinct = ids.rle().struct.unnest()
+        rows = np.arange(len(counts), dtype=np.int32).repeat(counts.to_numpy())
+        return distinct.cast(kind).alias(ids.name), rows
+    if kind == pl.Int64:
+        numbers = ids.to_numpy()
+        if numbers.min() >= 0 and (top := int(numbers.max())) < len(ids):
+            # An array indexed by id is several times faster than hashing.
+            seen = np.zeros(top + 1, dtype=bool)
+            seen[numbers] = True
+            rows = seen.cumsum(dtype=np.int32) - 1
+            return pl.Series(ids.name, np.flatnonzero(seen), pl.Int64), rows[numbers]
+    distinct = ids.unique().sort()
+    return distinct.cast(kind), _rows(distinct, ids)
 
 
 def _rows(known: pl.Series, wanted: pl.Series) -> Ints:

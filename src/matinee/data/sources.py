@@ -18,7 +18,6 @@ from matinee.data.catalogue import (
     TITLE,
     TMDB,
     YEAR,
-    Catalogue,
     Note,
     catalogue_in,
     catalogue_of,
@@ -76,18 +75,15 @@ def read_dataset(
         catalogue = catalogue_in(folder, name, note)
     elif table.find(*TITLE, *GENRES, *IMDB, *TMDB):
         catalogue = catalogue_of(table, note, frame["movieId"])
-    del table  # its columns are as large as all that follows
+    del table  # frees the columns that were converted
 
-    films = frame["movieId"].unique().sort()
-    if catalogue is None:
-        catalogue = Catalogue.of(films.to_frame())
-    elif len(missing := films.filter(positions(catalogue.frame["movieId"], films) < 0)):
-        note(
-            f"The catalogue lacks {len(missing):,} of {len(films):,} rated films, such as "
-            f"{missing[0]!r}. They keep their ratings, without titles."
-        )
     dataset = Dataset.of(frame, catalogue, liked)
-    values, scale = dataset.ratings.values, dataset.scale
+    values, scale, films = dataset.ratings.values, dataset.scale, dataset.catalogue.frame["movieId"]
+    if catalogue and len(missing := films.filter(positions(catalogue.frame["movieId"], films) < 0)):
+        note(
+            f"Rated films that the catalogue lacks: {len(missing):,}, such as {missing[0]!r}. "
+            "They keep their ratings, without titles."
+        )
     if repeats := len(frame) - len(values):
         note(f"Rows that repeat a user and film: {repeats:,}. The latest of each is kept.")
     if liked is None and (share := (values >= scale.liked).mean()) < 0.05:
@@ -102,12 +98,12 @@ def read_ratings(
     source: Source, columns: Columns = USUAL, note: Note = lambda text: None
 ) -> pl.DataFrame:
     """`userId`, `movieId`, `rating` (1 in a watch log) and any `timestamp`, in input order."""
-    return _ratings(_open(source, note)[1], columns, note)
+    return _widened(_ratings(_open(source, note)[1], columns, note))
 
 
 def read_pairs(source: Source, columns: Columns = USUAL) -> pl.DataFrame:
     """`userId` and `movieId`, in input order."""
-    return _pairs(_open(source, lambda text: None)[1], columns)[0]
+    return _widened(_pairs(_open(source, lambda text: None)[1], columns)[0])
 
 
 def files_of(data: Source, note: Note = lambda text: None) -> list[Path]:
@@ -187,7 +183,12 @@ def _pairs(table: Table, columns: Columns) -> tuple[pl.DataFrame, list[str]]:
     """The ids, and the columns that they came from."""
     user = table.require("user", *([columns.user] if columns.user else USER))
     movie = table.require("film", *([columns.movie] if columns.movie else MOVIE))
-    return pl.DataFrame({"userId": table.ids(user), "movieId": table.ids(movie)}), [user, movie]
+    ids = {"userId": table.ids(user, widen=False), "movieId": table.ids(movie, widen=False)}
+    return pl.DataFrame(ids), [user, movie]
+
+
+def _widened(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.cast({pl.selectors.integer(): pl.Int64})
 
 
 def _ratings(table: Table, columns: Columns, note: Note) -> pl.DataFrame:
@@ -201,7 +202,7 @@ def _ratings(table: Table, columns: Columns, note: Note) -> pl.DataFrame:
     unread = [name for name in table.frame.columns if name not in known]
 
     if rating:
-        values = table.numbers(rating).cast(pl.Float32)
+        values = table.numbers(rating, widen=False).cast(pl.Float32)
         table.reject(rating, ~values.is_finite().fill_null(False), "but every row needs a rating")
         frame = frame.with_columns(rating=values)
     else:
@@ -212,10 +213,11 @@ def _ratings(table: Table, columns: Columns, note: Note) -> pl.DataFrame:
             )
         note(f"{table.name} has no rating column: treated as a watch log.")
         frame = frame.with_columns(rating=pl.lit(1, pl.Float32))
-    if time and (times := table.times(time, columns.date_order)).null_count() < len(frame):
+    times = table.times(time, columns.date_order, widen=False) if time else None
+    if times is not None and times.null_count() < len(frame):
         if times.has_nulls():
             note(f"Ratings with no {time}: {times.null_count():,}. They count as the oldest.")
-        return frame.with_columns(timestamp=times.cast(pl.UInt32))
+        return frame.with_columns(timestamp=times)
     if unread and not columns.time:
         note(f"Found no times. If they are in {' or '.join(unread[:5])}, give --time-column.")
     return frame

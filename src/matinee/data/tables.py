@@ -6,7 +6,8 @@ import os
 import re
 import zlib
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -33,7 +34,10 @@ Source = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | PandasFrame
 
 @dataclass(frozen=True)
 class Table:
-    """Cells as they were written. Each reading method names the first cell that it cannot take."""
+    """Cells as they were written. Each reading method names the first cell that it cannot take.
+
+    With `widen=False` they leave a column of 32-bit numbers as one, which saves a copy.
+    """
 
     frame: pl.DataFrame
     name: str
@@ -94,12 +98,12 @@ class Table:
             raise MatineeError(f"{self.name}: {column} holds {cells.dtype}, not text or numbers.")
         return cells.cast(pl.String).str.strip_chars().replace("", None)
 
-    def ids(self, column: str) -> pl.Series:
+    def ids(self, column: str, *, widen: bool = True) -> pl.Series:
         """Int64 if every id is a whole number, and text otherwise. A blank is an error."""
         cells = self.frame[column]
         ids = cells if cells.dtype.is_numeric() else self.text(column)
         self.reject(column, ids.is_null(), "but every row needs one")
-        whole = whole_numbers(ids)
+        whole = ids if not widen and ids.dtype in (pl.UInt32, pl.Int32) else whole_numbers(ids)
         if not whole.has_nulls():
             return whole
         ids = self.text(column).str.normalize("NFC")
@@ -110,11 +114,11 @@ class Table:
         )
         return ids
 
-    def numbers(self, column: str) -> pl.Series:
+    def numbers(self, column: str, *, widen: bool = True) -> pl.Series:
         """Finite Float64, written with a decimal point or comma; blanks are null."""
         cells = self.frame[column]
         if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
-            numbers = cells.cast(pl.Float64)
+            numbers = cells if not widen and cells.dtype == pl.Float32 else cells.cast(pl.Float64)
         else:
             cells = self.text(column)
             numbers = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
@@ -125,8 +129,10 @@ class Table:
         self.reject(column, faulty, "which is not a number")
         return numbers
 
-    def times(self, column: str, order: DateOrder | None = None) -> pl.Series:
-        """Int64 seconds since 1970; blanks are null. `order` says how to read 01/02/2024."""
+    def times(
+        self, column: str, order: DateOrder | None = None, *, widen: bool = True
+    ) -> pl.Series:
+        """Int64 seconds since 1970; blanks are null. `order` settles 01/02/2024."""
         cells = self.frame[column]
         if cells.dtype in (pl.Date, pl.Datetime):
             seconds = cells.dt.epoch("s")
@@ -141,8 +147,9 @@ class Table:
             else:
                 seconds = self._written_times(column, cells, order)
         self.reject(column, seconds.is_null() & cells.is_not_null(), "which is not a date")
-        self.reject(column, ~seconds.is_between(0, 2**32 - 1), "which is not from 1970 to 2105")
-        return seconds.alias(column)
+        narrow = seconds.cast(pl.UInt32, strict=False).alias(column)
+        self.reject(column, narrow.is_null() & cells.is_not_null(), "which is outside 1970–2105")
+        return narrow.cast(pl.Int64) if widen else narrow
 
     def _written_times(self, column: str, text: pl.Series, order: DateOrder | None) -> pl.Series:
         day_first = dates.from_text(text, order or "dmy")
@@ -173,14 +180,18 @@ def whole_numbers(ids: pl.Series) -> pl.Series:
 def read_table(source: Source, fields: Sequence[str] = ()) -> Table:
     """Read a file, as `parse_table` does, or take a pandas or Polars frame."""
     if isinstance(source, str | os.PathLike):
-        return parse_table(read_bytes(Path(source)), str(source), fields)
+        path, name = Path(source).expanduser(), str(source)
+        with reading(path):
+            if delimited.is_streamable(path):
+                return _tidy(*delimited.split(path, name, fields), name, "line")
+            return parse_table(path.read_bytes(), name, fields)
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         frame = source.lazy().collect()
     elif hasattr(source, "reset_index"):
         frame = _from_pandas(source)
     else:
         raise MatineeError(f"Expected a path, or a pandas or Polars frame, not {type(source)}.")
-    return _tidy(frame, "The frame", range(1, len(frame) + 1), "row")
+    return _tidy(frame, range(1, len(frame) + 1), "The frame", "row")
 
 
 def parse_table(data: bytes, name: str, fields: Sequence[str] = ()) -> Table:
@@ -190,21 +201,27 @@ def parse_table(data: bytes, name: str, fields: Sequence[str] = ()) -> Table:
             data = within_limit(gzip.GzipFile(fileobj=io.BytesIO(data)), name)
         if data.startswith(b"PAR1"):
             frame = pl.read_parquet(data)
-            return _tidy(frame, name, range(1, len(frame) + 1), "row")
+            return _tidy(frame, range(1, len(frame) + 1), name, "row")
     except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:
         raise MatineeError(f"{name} is damaged: {error}") from error
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise MatineeError(f"{name} is a workbook or a zip, not a table. Save it as CSV.")
-    frame, lines = delimited.split(data, name, fields)
-    return _tidy(frame, name, lines, "line")
+    return _tidy(*delimited.split(data, name, fields), name, "line")
 
 
 def read_bytes(path: Path) -> bytes:
     """The content of a file, or a clear error."""
+    with reading(path):
+        return path.read_bytes()
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn a failure to read `path` into a clear error."""
     try:
-        return path.expanduser().read_bytes()
+        yield
     except OSError as error:
-        raise MatineeError(f"Could not read {path}: {error.strerror}.") from error
+        raise MatineeError(f"Could not read {path}: {error.strerror or error}.") from error
 
 
 def within_limit(packed: IO[bytes] | gzip.GzipFile, name: str) -> bytes:
@@ -233,10 +250,11 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def _tidy(frame: pl.DataFrame, name: str, lines: delimited.Lines, unit: str) -> Table:
+def _tidy(frame: pl.DataFrame, lines: delimited.Lines, name: str, unit: str) -> Table:
     """Leave out the rows that hold nothing."""
-    if frame.width and frame[:, 0].has_nulls():
-        filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    cells = frame.lazy().with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
+    if frame.width and cells.select(pl.first().has_nulls()).collect().item():
+        filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).collect().to_series()
         if isinstance(lines, range):
             lines = pl.int_range(lines.start, lines.stop, eager=True)
         frame, lines = frame.filter(filled), lines.filter(filled)
