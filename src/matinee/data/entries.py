@@ -17,6 +17,7 @@ SCHEMA = pl.Schema(
     {
         "userId": pl.String,
         "name": pl.String,
+        "original": pl.String,  # the original title, as IMDb translates `name` for the user
         "year": pl.Int32,
         "movieId": pl.String,
         "imdbId": pl.Int64,
@@ -41,18 +42,21 @@ _NOT_A_FILM = (
 def entries_of(table: Table) -> pl.DataFrame:
     """One entry for each row of a table, in order."""
     title = table.find(*TITLE, "name")
-    movie = table.find(*MOVIE)
-    if movie and movie == table.find("movie", "film") and not title:
-        title, movie = (movie, None) if _outside_ids(table, movie).has_nulls() else (None, movie)
+    movie = table.find(*(name for name in MOVIE if name not in TITLE + IMDB + TMDB))
+    vague = not title and movie == table.find("movie", "film")
+    if vague and not _text(table, movie).str.contains(r"^\d+$").all():
+        title, movie = movie, None
     if not (title or movie):
         table.require("title or id", "title", "movieId", *IMDB, *TMDB, "Const")
     rating, top = _ratings(table)
     # IMDb exports what was rated and what is on the watchlist, and nothing between.
     wished = table.find("Const") or re.search("(?i)w(atch|ish)list", Path(table.name).name)
     user = table.find(*USER)
+    types = _text(table, table.find("Title Type"))
     columns = {
         "userId": table.ids(user) if user else None,
         "name": _text(table, title),
+        "original": _text(table, table.find("Original Title")),
         "year": _years(table),
         "movieId": _text(table, movie),
         "imdbId": _outside_ids(table, "Const", *IMDB),
@@ -63,9 +67,7 @@ def entries_of(table: Table) -> pl.DataFrame:
         "rating": rating,
         "top": top,
         "time": _times(table, "Watched Date").fill_null(_times(table, *TIME, "created")),
-        "is_film": ~_text(table, table.find("Title Type"))
-        .str.contains(_NOT_A_FILM)
-        .fill_null(False),
+        "is_film": ~types.str.contains(_NOT_A_FILM).fill_null(False),
     }
     return pl.DataFrame(columns).cast(SCHEMA)
 
@@ -78,6 +80,7 @@ def on_scale(entries: pl.DataFrame, scale: Scale) -> pl.Series:
     rating = pl.col("rating")
     top = pl.col("top").fill_null(_top_of(entries.filter(pl.col("top").is_null())["rating"], scale))
     enjoyed = rating / top >= 0.6
+    value: pl.Expr
     if not scale.has_stars:
         value = pl.when(enjoyed.fill_null(pl.col("kind") != "watchlist")).then(scale.high)
     elif scale.high <= 1 and scale.liked == scale.high:  # thumbs up or down
@@ -97,9 +100,7 @@ def _top_of(ratings: pl.Series, scale: Scale) -> pl.Expr:
     own = f"this model's scale of {scale.low:g} to {scale.high:g}"
     fix = "Name the column rating/5, rating/10 or rating/100 to say which scale it is on."
     if scale.high >= 10 and len(values) >= 5 and 4 < most <= 5:
-        raise MatineeError(
-            f"No rating is above {most:g}: these may be stars, or low on {own}. {fix}"
-        )
+        raise MatineeError(f"No rating is above {most:g}, so they may not be on {own}. {fix}")
     above = (values > scale.high).sum()
     # One high rating among many that fit is a slip, and not another scale.
     if most <= 10 and values.min(initial=0) >= 0 and above > max(1, len(values) / 2):

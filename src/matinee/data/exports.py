@@ -151,4 +151,4 @@ def _trakt(data: bytes, name: str) -> Table:
         frame = pl.DataFrame(rows, dict.fromkeys(header, pl.String), orient="row")
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise MatineeError(f"{name} is not a list of films from Trakt: {error!r}.") from error
-    return Table(frame, name, range(1, len(rows) + 1), "item")
+    return Table(frame, name, lambda row: f"{name}, item {row + 1}")

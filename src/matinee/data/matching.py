@@ -41,7 +41,7 @@ class Matcher:
         """The entries with each one's `film` (a catalogue row, or null) and `status`.
 
         The status is "matched", "newer", "not a film", "ambiguous" or "not found". Columns of
-        `exports.SCHEMA` may be left out. A `movieId` is trusted only where it is all that an
+        `entries.SCHEMA` may be left out. A `movieId` is trusted only where it is all that an
         entry has; otherwise it settles ties between the films that the title or other ids name.
         """
         asked = self._prepare(entries)
@@ -103,7 +103,7 @@ class Matcher:
             (pl.col(name) if name in entries else pl.repeat(None, pl.len()))
             .cast(SCHEMA[name])
             .alias(name)
-            for name in ("name", "year", "movieId", "imdbId", "tmdbId", "is_film")
+            for name in ("name", "original", "year", "movieId", "imdbId", "tmdbId", "is_film")
         ).with_row_index("entry")
         year = pl.col("year").fill_null(titles.parse_titles(asked["name"])["year"])
         ids = asked["movieId"]
@@ -118,13 +118,14 @@ class Matcher:
         """For each `entry`, every `film` that fits it as well as any other does."""
         gap = (pl.col("year") - pl.col("year_film")).abs()
         only_id = asked.filter(pl.all_horizontal(pl.col("name", "imdbId", "tmdbId").is_null()))
+        titled = pl.concat([asked, asked.with_columns(name="original")])
         evidence = [
             asked.join(self._films, on="imdbId").select("entry", "film", points=200),
             asked.join(self._films, on="tmdbId").select("entry", "film", points=100),
             only_id.join(self._films, on="movieId", suffix="_film")
             .remove(gap > 1)
             .select("entry", "film", points=100),
-            self._by_title(asked.filter("is_film", pl.col("name").is_not_null())),
+            self._by_title(titled.filter("is_film", pl.col("name").is_not_null())),
         ]
 
         def same(column: str) -> pl.Expr:
@@ -144,7 +145,7 @@ class Matcher:
             .with_columns(points + own_id / 2)
             .filter(
                 pl.when(pl.col("year").is_not_null())
-                .then(best & ((count + 1) * _ECLIPSE > fame))
+                .then(best & _holds_its_own(fame))
                 .when((own_id | (points >= 100)).any().over("entry"))
                 .then(best)
                 # Without a year, "Godfather" is no reason to pass over The Godfather.
@@ -154,36 +155,37 @@ class Matcher:
         )
 
     def _by_title(self, asked: pl.DataFrame) -> pl.DataFrame:
-        """The `points`, from 1 to 9, of each `film` whose title and year may be an `entry`'s."""
+        """The `points`, from 1 to 5, of each `film` whose title and year may be an `entry`'s."""
         if asked.is_empty():  # spares building the names
             return pl.DataFrame(schema={"entry": pl.UInt32, "film": pl.Int64, "points": pl.Int32})
-        form, theirs = pl.col("form"), pl.col("form_film")
-        shortened = asked["name"].str.replace(r"(?i)\W+(?:part|chapter) (?:one|1|i)$", "")
+        form, theirs, count = pl.col("form"), pl.col("form_film"), pl.col("count")
+        first_part = asked["name"].str.extract(r"(?i)^(.+?)\W+(?:part|chapter) (?:one|1|i)$")
         own = pl.concat(
             [
-                titles.names(asked["name"]).filter(form != "part"),
-                titles.names(shortened).filter(form == "title").with_columns(form=pl.lit("bare")),
+                titles.names(asked["name"]),
+                titles.names(first_part).filter(form == "title").with_columns(form=pl.lit("first")),
             ]
         )
         own = own.hstack(asked.select("entry", "year", "newer")[own["row"]])
         gap = (pl.col("year") - pl.col("year_film")).abs()
-        titled = (form == "title") & theirs.is_in(["title", "other"])
-        loose = (form == "title") | (theirs == "title")
-        namesakes = pl.col("film").filter(titled & (gap <= _QUIET_YEARS).fill_null(True))
+        whole = (form == "title") & theirs.is_in(["title", "other"])
+        shortened = (form == "title") | (form.is_in(["other", "first"]) & (theirs == "title"))
+        near = whole & (gap <= _QUIET_YEARS).fill_null(True)
+        rival = pl.col("rival")
+        spelt_alike = (pl.col("name") == pl.col("name_film")).cast(pl.Int32)
         points = (
             pl.when(pl.col("year").is_null())
-            .then(pl.when(titled).then(2).when(loose & (theirs != "part")).then(1))
-            .when((gap == 0) & titled)
-            .then(
-                3 + 2 * (theirs == "title").cast(pl.Int32) + (pl.col("name") == pl.col("name_film"))
-            )
-            .when((gap == 0) & loose)
+            .then(pl.when(whole).then(2).when(form != "part", theirs != "part").then(1))
+            .when(gap == 0, whole)
+            .then(pl.when(theirs == "title").then(4).otherwise(2) + spelt_alike)
+            .when(gap == 0, shortened)
             .then(1)
-            .when(titled & (gap == 1).fill_null(True) & ~pl.col("newer"))
-            .then(pl.when(namesakes.n_unique().over("entry") == 1).then(1))
+            .when((gap == 1).fill_null(True), rival, ~pl.col("newer"))
+            .then(pl.when(pl.col("film").filter(rival).n_unique().over("entry") == 1).then(1))
         )
         return (
             own.join(self._names, on="key", suffix="_film")
+            .with_columns(rival=near & _holds_its_own(count.filter(near).max().over("entry")))
             .select("entry", "film", points=points.cast(pl.Int32))
             .drop_nulls()
             .group_by("entry", "film")
@@ -227,13 +229,9 @@ class Matcher:
     def _describe(self, films: pl.Series) -> str:
         """The best known first, with ids where titles and years can't tell them apart."""
         label = pl.concat_str("title", pl.format("({})", "year"), separator=" ", ignore_nulls=True)
-        twin = (
-            pl.when(label.is_duplicated())
-            .then(pl.format(" id:{}", "movieId"))
-            .otherwise(pl.lit(""))
-        )
+        twin = pl.when(label.is_duplicated()).then(pl.format(" id:{}", "movieId"))
         known = self._films[films].sort("count", "year", descending=True, nulls_last=True)
-        labels = known.select(label + twin).to_series()
+        labels = known.select(label + twin.fill_null("")).to_series()
         rest = len(labels) - _MOST_CHOICES
         return "; ".join(labels.head(_MOST_CHOICES)) + (f" and {rest} more" if rest > 0 else "")
 
@@ -244,6 +242,11 @@ def summary(matched: pl.DataFrame) -> str:
     misses = [f"{counts[status]:,} {why}" for status, why in _MISSES.items() if status in counts]
     found = f"{counts.get('matched', 0):,} of {len(matched):,} matched"
     return f"{found}; {', '.join(misses)}" if misses else found
+
+
+def _holds_its_own(fame: pl.Expr) -> pl.Expr:
+    """Whether a film may still be the one meant, beside a namesake with `fame` ratings."""
+    return (pl.col("count") + 1) * _ECLIPSE > fame
 
 
 def _readings(text: str) -> list[tuple[str, int | None]]:
