@@ -55,7 +55,7 @@ def entries_of(table: Table) -> pl.DataFrame:
     types = _text(table, table.find("Title Type"))
     columns = {
         "userId": table.ids(user) if user else None,
-        "name": _text(table, title),
+        "name": _text(table, title).str.normalize("NFC").str.replace_all(r"\s+", " "),
         "original": _text(table, table.find("Original Title")),
         "year": _years(table),
         "movieId": _text(table, movie),

@@ -85,8 +85,8 @@ def _is_zip(data: bytes) -> bool:
 
 
 def _is_json(data: bytes) -> bool:
-    """Whether it starts with `[{` or `[]`, in UTF-8 or UTF-16."""
-    return re.match(rb"[\s\0\xef\xbb\xbf\xfe\xff]*\[[\s\0]*[{\]]", data) is not None
+    """Whether it starts with `{`, `[{` or `[]`, in UTF-8 or UTF-16."""
+    return re.match(rb"[\s\0\xef\xbb\xbf\xfe\xff]*(\{|\[[\s\0]*[{\]])", data) is not None
 
 
 def _check_size(size: int, name: str) -> None:

@@ -141,6 +141,7 @@ class Matcher:
             .agg(points.sum())
             .join(asked, on="entry")
             .join(self._films, on="film", suffix="_film")
+            # Where both sides have an outside id, a film with another one is only a namesake.
             .filter(pl.coalesce(same("imdbId"), same("tmdbId"), True))
             .with_columns(points + own_id / 2)
             .filter(
@@ -155,7 +156,12 @@ class Matcher:
         )
 
     def _by_title(self, asked: pl.DataFrame) -> pl.DataFrame:
-        """The `points`, from 1 to 5, of each `film` whose title and year may be an `entry`'s."""
+        """The `points` of each `film` whose title and year may be an `entry`'s.
+
+        In the same year, a film's title earns 4 and its other names 2, with 1 more for the very
+        same spelling. A shortened name in the same year, or a whole name in a year that is one off
+        or unknown, earns 1: never both kinds of doubt at once.
+        """
         if asked.is_empty():  # spares building the names
             return pl.DataFrame(schema={"entry": pl.UInt32, "film": pl.Int64, "points": pl.Int32})
         form, theirs, count = pl.col("form"), pl.col("form_film"), pl.col("count")
