@@ -41,6 +41,14 @@ def test_histories_are_what_a_dictionary_gives(rows, timed, grouped, block):
     assert (ratings.starts.dtype, ratings.columns.dtype) == (np.int64, np.int32)
 
 
+def test_the_callers_frame_is_left_as_it_was():
+    rows = [(1, 1, 4.0, 9), (1, 0, 5.0, 8)]
+    types = (pl.Int32, pl.Int32, pl.Float32, pl.UInt32)
+    frame = pl.DataFrame(rows, dict(zip(FIELDS, types, strict=True)), orient="row")
+    assert Dataset.of(frame).ratings.values.tolist() == [5, 4]
+    assert frame.rows() == rows
+
+
 @pytest.mark.parametrize("top", [10, 2**31])
 def test_order_is_a_stable_sort_however_wide_the_keys(top):
     first, second = np.random.default_rng(0).integers(top, size=(2, 500))

@@ -107,6 +107,13 @@ def test_nothing_is_merged_or_missed_in_silence(tmp_path):
         assert remark in notes
 
 
+def test_a_row_of_totals_is_noticed(tmp_path):
+    rows = "".join(f"{user},7,4\n" for user in range(30))
+    _, notes = read(f"user,film,rating\n{rows}Total,210,120\n", tmp_path)
+    assert "but not 'Total'" in notes
+    assert "from 4 to 120" in notes
+
+
 def test_a_watch_log_has_no_stars(tmp_path):
     data, notes = read("user,film,date\n1,7,2024-01-31\n", tmp_path)
     assert not data.scale.has_stars

@@ -3,6 +3,7 @@ import gzip
 import io
 from datetime import UTC, datetime
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -19,6 +20,7 @@ SAVED = {
     "BOM": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
     "Windows-1252": CLEAN.encode("cp1252"),
+    "macOS accents": CLEAN.replace("é", "e\u0301").encode(),
     "CRLF": CLEAN.replace("\n", "\r\n").encode(),
     "CR": CLEAN.replace("\n", "\r").encode(),
     "gzip": gzip.compress(CLEAN.encode()),
@@ -159,7 +161,7 @@ def test_pandas_types():
             "film": pd.Categorical([7, 8]),
             "rating": pd.array([4, None], dtype="Int64"),
             "at": pd.to_datetime(["1970-01-02 01:00+01:00", None]),
-            "genres": [["Drama", "War"], None],
+            "genres": [np.array(["Drama", "War"]), None],
         }
     )
     table = read_table(frame.set_index("user"))
@@ -167,6 +169,7 @@ def test_pandas_types():
     assert table.ids("film").to_list() == [7, 8]
     assert table.numbers("rating").to_list() == [4, None]
     assert table.times("at").to_list() == [86_400, None]
+    assert table.text("genres").to_list() == ["Drama|War", None]
 
 
 def test_a_float_too_large_to_be_exact_is_no_id():

@@ -38,12 +38,13 @@ class Dataset:
         Histories are ordered by time and then film, so the order of the rows does not matter.
         """
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            (users, owners), (films, columns) = pool.map(encode, frame["userId", "movieId"])
-            catalogue = catalogue.including(films) if catalogue else Catalogue.of(films.to_frame())
-            values = frame["rating"].cast(pl.Float32).to_numpy()
+            encoded = pool.map(encode, frame["userId", "movieId"])
+            values = frame["rating"].cast(pl.Float32).to_numpy(writable=True)
             times = None
             if "timestamp" in frame:
-                times = frame["timestamp"].fill_null(0).cast(pl.UInt32).to_numpy()
+                times = frame["timestamp"].fill_null(0).cast(pl.UInt32).to_numpy(writable=True)
+            (users, owners), (films, columns) = encoded
+            catalogue = catalogue.including(films) if catalogue else Catalogue.of(films.to_frame())
             rated = _grouped(owners, len(users), columns, values, times)
             del owners, columns, values, times  # each is as large as a column of the result
             ratings = _histories(rated, positions(catalogue.frame["movieId"], films), pool)
@@ -78,33 +79,29 @@ def _grouped(owners: Ints, count: int, columns: Ints, values: Floats, times: Int
 
 
 def _histories(rated: Rows, film_rows: Ints, pool: Executor) -> Rows:
-    """Renumber the columns by `film_rows`, sort each row and merge its repeats."""
-    films, values = np.empty_like(rated.columns), np.empty_like(rated.values)
-    times = None if rated.times is None else np.empty_like(rated.times)
-    latest = np.ones(len(films), dtype=bool)
+    """Renumber the columns by `film_rows` and sort each row, in place; then merge repeats."""
+    latest = np.ones(len(rated.columns), dtype=bool)
 
     def arrange(first: int, stop: int) -> None:
-        block, span = rated.between(first, stop), slice(rated.starts[first], rated.starts[stop])
+        block, kept = rated.between(first, stop), latest[rated.starts[first] : rated.starts[stop]]
         owners, columns = block.owners, film_rows.take(block.columns)
         same_user = owners[:-1] == owners[1:]
         order: Ints = np.arange(len(owners))
-        kept = latest[span]
         if (same_user & (columns[:-1] >= columns[1:])).any():
             order = _order(owners, columns)
             repeated = same_user & (np.diff(columns.take(order)) == 0)
             if block.times is not None and repeated.any():
                 order = np.lexsort((block.times, columns, owners))
             kept[:-1] = ~repeated
-        if times is not None and block.times is not None:
+        if block.times is not None:
             by_time = _order(owners, block.times.take(order))
             order, kept[:] = order.take(by_time), kept.take(by_time)
-            times[span] = block.times.take(order)
-        films[span], values[span] = columns.take(order), block.values.take(order)
+            block.times[:] = block.times.take(order)
+        block.columns[:], block.values[:] = columns.take(order), block.values.take(order)
 
-    cuts = np.union1d(np.searchsorted(rated.starts, np.arange(0, len(films), BLOCK)), [len(rated)])
+    cuts = np.union1d(np.searchsorted(rated.starts, range(0, len(latest), BLOCK)), [len(rated)])
     list(pool.map(arrange, cuts[:-1], cuts[1:]))
-    histories = Rows(rated.starts, films, values, times)
-    return histories if latest.all() else histories.keep(latest)
+    return rated if latest.all() else rated.keep(latest)
 
 
 def _order(*keys: Ints) -> Ints:

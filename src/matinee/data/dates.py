@@ -24,7 +24,7 @@ def from_numbers(numbers: pl.Series) -> pl.Series:
         return _parse(numbers.cast(pl.Int64).cast(pl.String), "%Y%m%d")
     if SPREADSHEET_1970 <= low <= high < 3 * SPREADSHEET_1970:
         return ((numbers - SPREADSHEET_1970) * 86_400).round().clip(0).cast(pl.Int64)
-    while high > 1e11:
+    while 1e11 < high < 1e20:
         large = pl.first().abs() > 1e11
         scaled = pl.when(large).then(pl.first() // 1000).otherwise(pl.first())
         numbers, high = numbers.to_frame().select(scaled).to_series(), high // 1000

@@ -19,7 +19,7 @@ class Folder:
     names: tuple[str, ...]  # shallowest first
 
     def read(self, name: str) -> bytes:
-        if self.path.is_dir():
+        if not self.path.is_file():
             return read_bytes(self.path / name)
         with _opened(self.path) as archive:
             if archive.getinfo(name).flag_bits & 1:
@@ -28,7 +28,7 @@ class Folder:
                 return within_limit(member, str(self.path / name))
 
     def table(self, name: str, fields: Sequence[str] = ()) -> Table:
-        if self.path.is_dir():
+        if not self.path.is_file():
             return read_table(self.path / name, fields)
         return parse_table(self.read(name), str(self.path / name), fields)
 

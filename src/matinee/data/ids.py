@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from matinee.arrays import Ints
-from matinee.data.tables import whole_numbers
+from matinee.data.tables import clean, whole_numbers
 
 # The usual names, surest first. A table without film ids has its titles for ids.
 USER = (
@@ -24,7 +24,7 @@ def positions(known: pl.Series, wanted: pl.Series) -> Ints:
     """
     if known.dtype.is_numeric():
         return _rows(whole_numbers(known), whole_numbers(wanted))
-    wanted = wanted.cast(pl.String).str.strip_chars().str.normalize("NFC")
+    wanted = clean(wanted)
     rows = _rows(known, wanted)
     if (unknown := rows < 0).any():
         rows[unknown] = _rows(whole_numbers(known), whole_numbers(wanted.filter(unknown)))

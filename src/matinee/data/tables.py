@@ -13,6 +13,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import IO, Any, Protocol, Self
 
+import numpy as np
 import polars as pl
 
 from matinee.data import dates, delimited
@@ -80,7 +81,7 @@ class Table:
         found = ", ".join(repr(column[:40]) for column in self.frame.columns[:20])
         raise MatineeError(
             f"{self.name} has no {what} column. Expected a header with "
-            f"{' or '.join(map(repr, names[:3]))}, but found {found}."
+            f"{' or '.join(map(repr, names[:3]))}, but found {found or 'nothing'}."
         )
 
     def reject(self, column: str, faulty: pl.Series, problem: str) -> None:
@@ -92,11 +93,11 @@ class Table:
             raise MatineeError(f"{self.place(row)}: {column} is {shown}, {problem}.")
 
     def text(self, column: str) -> pl.Series:
-        """Text without stray spaces; blanks are null."""
+        """Text with composed accents and without stray spaces; blanks are null."""
         cells = self.frame[column]
         if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary, pl.Duration):
             raise MatineeError(f"{self.name}: {column} holds {cells.dtype}, not text or numbers.")
-        return cells.cast(pl.String).str.strip_chars().replace("", None)
+        return clean(cells).replace("", None)
 
     def ids(self, column: str, *, widen: bool = True) -> pl.Series:
         """Int64 if every id is a whole number, and text otherwise. A blank is an error."""
@@ -106,7 +107,7 @@ class Table:
         whole = ids if not widen and ids.dtype in (pl.UInt32, pl.Int32) else whole_numbers(ids)
         if not whole.has_nulls():
             return whole
-        ids = self.text(column).str.normalize("NFC")
+        ids = clean(ids)
         self.reject(
             column,
             whole.is_null() if cells.dtype.is_float() else ids.str.contains(r"^\d[.,]\d+E\+\d+$"),
@@ -166,6 +167,12 @@ class Table:
         return min(day_first, month_first, key=pl.Series.null_count)
 
 
+def clean(cells: pl.Series) -> pl.Series:
+    """Cells as text, equal wherever they look the same."""
+    text = cells.cast(pl.String).str.normalize("NFC")
+    return text.str.replace_all("\N{NO-BREAK SPACE}", " ", literal=True).str.strip_chars()
+
+
 def whole_numbers(ids: pl.Series) -> pl.Series:
     """Each id as Int64 if it is a whole number however written, and null if it is not."""
     if ids.dtype.is_integer():
@@ -187,7 +194,7 @@ def read_table(source: Source, fields: Sequence[str] = ()) -> Table:
             return parse_table(path.read_bytes(), name, fields)
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         frame = source.lazy().collect()
-    elif hasattr(source, "reset_index"):
+    elif hasattr(source, "columns") and hasattr(source, "reset_index"):
         frame = _from_pandas(source)
     else:
         raise MatineeError(f"Expected a path, or a pandas or Polars frame, not {type(source)}.")
@@ -237,10 +244,14 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
     """Convert by column: `pl.from_pandas` needs PyArrow, and refuses ids of mixed types."""
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index()
-    columns = {}
+    columns: dict[str, pl.Series] = {}
     for name, cells in frame.items():
+        if str(name) in columns:
+            raise MatineeError(f"The frame has two columns named {name!r}.")
         if cells.dtype.kind == "M" and cells.dt.tz:
             cells = cells.dt.tz_convert(None)
+        elif cells.dtype == object and any(isinstance(c, list | np.ndarray) for c in cells[:1000]):
+            cells = cells.str.join("|")
         values = cells.to_numpy()
         if values.dtype.kind == "M":
             values = values.astype("datetime64[ms]")
