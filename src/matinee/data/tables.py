@@ -37,7 +37,7 @@ Source = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | PandasFrame
 class Table:
     """Cells as they were written. Each reading method names the first cell that it cannot take.
 
-    With `widen=False` they leave a column of 32-bit numbers as one, which saves a copy.
+    With `widen=False` they may answer in 32 bits, which saves copies of a large table.
     """
 
     frame: pl.DataFrame
@@ -104,7 +104,11 @@ class Table:
         cells = self.frame[column]
         ids = cells if cells.dtype.is_numeric() else self.text(column)
         self.reject(column, ids.is_null(), "but every row needs one")
-        whole = ids if not widen and ids.dtype in (pl.UInt32, pl.Int32) else whole_numbers(ids)
+        if not widen and ids.dtype.is_integer():
+            narrow = ids.cast(pl.UInt32, strict=False)
+            if not narrow.has_nulls():
+                return narrow
+        whole = whole_numbers(ids)
         if not whole.has_nulls():
             return whole
         ids = clean(ids)
