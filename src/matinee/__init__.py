@@ -1,1 +1,14 @@
-"""Matinee turns a table of ratings into a short list of films worth watching."""
+"""Matinee turns a table of ratings into a short list of films worth watching.
+
+>>> import matinee
+>>> model = matinee.train("sample")
+>>> model.recommend(user=1, n=20)
+"""
+
+from matinee.data.sources import Columns
+from matinee.errors import MatineeError, NotFoundError
+from matinee.models.training import Monitor
+from matinee.recommender import Recommender, load
+from matinee.recommender.training import train
+
+__all__ = ["Columns", "MatineeError", "Monitor", "NotFoundError", "Recommender", "load", "train"]

@@ -1,7 +1,7 @@
 """Ratings as models see them: sparse rows of numbers, and the scale that they are on."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -40,15 +40,30 @@ class Rows:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
-    @cached_property
+    @classmethod
+    def join(cls, parts: Sequence["Rows"]) -> Self:
+        """The rows of each part in turn. A part without times gets zeros, if another has any."""
+        times = [np.zeros(len(p.values), np.uint32) if p.times is None else p.times for p in parts]
+        return cls(
+            starts_of(np.concatenate([part.counts for part in parts])),
+            np.concatenate([part.columns for part in parts]),
+            np.concatenate([part.values for part in parts]),
+            None if all(part.times is None for part in parts) else np.concatenate(times),
+        )
+
+    @property
     def counts(self) -> Ints:
         """The number of entries in each row."""
         return self.starts[1:] - self.starts[:-1]
 
-    @cached_property
+    @property
     def owners(self) -> Ints:
         """The row of each entry."""
         return np.arange(len(self), dtype=np.int32).repeat(self.counts)
+
+    def sums(self, weights: Floats | Mask) -> Floats:
+        """Each row's total of a number given for every entry."""
+        return np.bincount(self.owners, weights, len(self)).astype(np.float64, copy=False)
 
     def span(self, row: int) -> slice:
         """Where one row's entries lie."""
@@ -75,13 +90,7 @@ class Rows:
 
     def _with(self, starts: Ints, entries: Ints | slice) -> Self:
         times = None if self.times is None else self.times[entries]
-        return replace(
-            self,
-            starts=starts,
-            columns=self.columns[entries],
-            values=self.values[entries],
-            times=times,
-        )
+        return type(self)(starts, self.columns[entries], self.values[entries], times)
 
 
 def starts_of(counts: Ints) -> Ints:

@@ -1,0 +1,29 @@
+"""The command line. Commands parse, call and print; the logic is in the layers below."""
+
+import os
+import sys
+
+INTERRUPTED, BROKEN_PIPE = 130, 141
+
+
+def main() -> None:
+    from matinee.cli import console
+    from matinee.cli.app import app
+    from matinee.errors import MatineeError
+
+    console.set_up()
+    try:
+        try:
+            app()
+        finally:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except BrokenPipeError:
+        # Python would otherwise complain as it flushes stdout once more on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(BROKEN_PIPE)
+    except MemoryError:
+        sys.exit("Error: there is not enough memory for this.")
+    except (MatineeError, OSError) as error:
+        sys.exit(f"Error: {console.printable(str(error))}")

@@ -1,0 +1,50 @@
+"""The one pool of threads. Kernels and NumPy release the GIL, so threads are enough."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any, TypeVar
+
+import polars as pl
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`work` on each item, in order, with few results waiting at a time. Calls must not nest."""
+    pool = _pool(os.getpid())
+    waiting: deque[Future[Result]] = deque()
+    for item in items:
+        waiting.append(pool.submit(work, item))
+        if len(waiting) > 4 * count():
+            yield waiting.popleft().result()
+    while waiting:
+        yield waiting.popleft().result()
+
+
+def count() -> int:
+    """How many threads to use. Polars knows about affinity and container limits."""
+    return int(os.environ.get("MATINEE_THREADS") or pl.thread_pool_size())
+
+
+def serial_blas() -> AbstractContextManager[Any]:
+    """Keep BLAS to the calling thread: its own threads would fight ours, and round differently."""
+    limit: AbstractContextManager[Any] = _libraries().limit(limits=1, user_api="blas")
+    return limit
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One per process: a forked child does not inherit its parent's threads."""
+    return ThreadPoolExecutor(count(), "matinee")
