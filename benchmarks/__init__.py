@@ -1,0 +1,1 @@
+"""Matinee against its peers. Run `python -m benchmarks --help`."""
