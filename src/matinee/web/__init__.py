@@ -1,0 +1,1 @@
+"""The HTTP API and the page. Routes parse, call the recommender and print."""

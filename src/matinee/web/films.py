@@ -1,0 +1,56 @@
+"""The films that a request names, and those that a newcomer is asked about."""
+
+from collections import Counter
+
+import numpy as np
+import polars as pl
+
+from matinee.data.entries import SCHEMA
+from matinee.data.ids import positions
+from matinee.errors import MatineeError, NotFoundError
+from matinee.recommender import Recommender
+from matinee.recommender.people import People
+from matinee.web.schemas import Rating
+
+STARTERS, WELL_KNOWN = 64, 250
+
+
+def row_of(model: Recommender, film: str) -> int:
+    """The catalogue row of a movieId."""
+    (row,) = positions(model.data.catalogue.frame["movieId"], pl.Series([film]))
+    if row < 0:
+        raise NotFoundError(f"There is no film with the id {film!r}.")
+    return int(row)
+
+
+def newcomer(model: Recommender, ratings: list[Rating]) -> People:
+    """Someone with this history. Every film must be found, and every rating be on the scale."""
+    scale = model.data.scale
+    given = [{**dict(one), "name": one.title, "kind": "rated"} for one in ratings]
+    top = scale.high if scale.has_stars and scale.low >= 0 else None
+    entries = pl.DataFrame(given, SCHEMA, strict=False).with_columns(top=pl.lit(top, pl.Float64))
+    matched = model.matcher.match(entries)
+    for one, status in zip(ratings, matched["status"], strict=True):
+        if scale.has_stars and not min(scale.low, 0) <= (one.rating or 0) <= scale.high:
+            raise MatineeError(f"A rating is {one.rating}. Expected {scale.low} to {scale.high}.")
+        if status != "matched":
+            film = one.model_dump_json(exclude={"rating"}, exclude_none=True)
+            if status == "ambiguous":
+                raise MatineeError(f"{film} could be several films. Give its year or its id.")
+            raise NotFoundError(f"There is no film {film} in this catalogue.")
+    return People.of_entries(matched, scale)
+
+
+def starters(model: Recommender) -> pl.DataFrame:
+    """The most rated films, each marked down for genres and a decade that have had their turn."""
+    known = np.argsort(-model.counts, kind="stable")[:WELL_KNOWN]
+    films, fame = model.frames.films(known), np.log1p(model.counts[known])
+    traits = [[*genres, (year or 0) // 10] for genres, year in films["genres", "year"].rows()]
+    turns: Counter[str | int] = Counter()
+    waiting, chosen = list(range(len(films))), list[int]()
+    while waiting and len(chosen) < STARTERS:
+        film = max(waiting, key=lambda f: fame[f] - max(turns[trait] for trait in traits[f]) / 2)
+        waiting.remove(film)
+        chosen.append(film)
+        turns.update(traits[film])
+    return films[chosen]
