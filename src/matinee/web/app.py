@@ -8,6 +8,7 @@ from pathlib import Path
 import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
 
 from matinee.errors import MatineeError, NotFoundError
 from matinee.notes import note
@@ -45,7 +46,9 @@ def create_app(live: LiveModel, database: Database, token: str | None = None) ->
         redoc_url=None,
         max_body_size=LARGEST_BODY,
         responses={"4XX": {"model": Refusal}},
-        exception_handlers={MatineeError: _refuse, RequestValidationError: _refuse},
+        exception_handlers=dict.fromkeys(
+            (MatineeError, RequestValidationError, ValidationError), _refuse
+        ),
     )
     app.add_middleware(Guard, token=token)
     model_routes.add(app, live)
@@ -55,8 +58,8 @@ def create_app(live: LiveModel, database: Database, token: str | None = None) ->
 
 
 async def _refuse(request: Request, error: Exception) -> Response:
-    if isinstance(error, RequestValidationError):
+    if isinstance(error, RequestValidationError | ValidationError):
         first = error.errors()[0]
-        place = ".".join(map(str, first["loc"][1:])) or "The body"
+        place = ".".join(map(str, first["loc"]))
         return refusal(422, f"{place} is {first.get('input')!r:.80}. {first['msg']}.")
     return refusal(404 if isinstance(error, NotFoundError) else 422, str(error))

@@ -1,15 +1,12 @@
-"""Routes that ask the model alone.
-
-A route that is `async` runs on the event loop, because handing it to a thread would cost more
-than its answer does. FastAPI runs the others in threads.
-"""
+"""Routes that ask the model alone. FastAPI runs those that are not `async` in threads."""
 
 from typing import Annotated, Any
 
 import polars as pl
-from fastapi import Body, FastAPI, Query, Response
+from fastapi import Body, FastAPI, Query, Request, Response
 
 from matinee.web import films, schemas
+from matinee.web.batches import Batches
 from matinee.web.live import LiveModel
 from matinee.web.responses import rows
 
@@ -17,19 +14,27 @@ LIST: dict[str, Any] = {
     "response_model": list[schemas.Recommendation],
     "responses": {200: {"content": {"text/csv": {}}}},
 }
+# Spelt out because FastAPI's parsing of them, for each request, would double that route's time.
+_USER_PARAMETERS = {
+    "parameters": [{"name": "user", "in": "path", "required": True, "schema": {"type": "string"}}]
+    + [
+        {"name": name, "in": "query", "schema": schema}
+        for name, schema in schemas.ListOptions.model_json_schema()["properties"].items()
+    ]
+}
 
 
 def add(app: FastAPI, live: LiveModel) -> None:
+    batches = Batches(live)
+
     @app.get("/api/health")
     async def health() -> schemas.Health:
         return schemas.Health()
 
-    @app.get("/api/users/{user:path}/recommendations", **LIST)
-    async def user_list(user: str, asked: Annotated[schemas.ListOptions, Query()]) -> Response:
+    @app.get("/api/users/{user:path}/recommendations", **LIST, openapi_extra=_USER_PARAMETERS)
+    async def user_list(request: Request) -> Response:
         """The best unseen films for a user of the training data."""
-        model = live.current
-        known = int(user) if len(user) < 19 and user.isdecimal() and user[0] != "0" else user
-        return rows(model.lists(model.people(known), asked.options()), asked.format)
+        return await batches.answer(request.path_params["user"], request.scope["query_string"])
 
     @app.post("/api/recommendations", **LIST)
     def newcomer_list(asked: schemas.History) -> Response:
