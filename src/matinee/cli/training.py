@@ -1,52 +1,45 @@
 """Commands that make a model."""
 
 import json
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 import xxhash
 
 import matinee
 from matinee.cli import console
-from matinee.data.dates import DateOrder
-from matinee.data.sources import Columns, files_of
+from matinee.cli.sharing import DATA_HELP, Seed, overriding, reading, sharing
+from matinee.cli.sharing import Column as Column
+from matinee.data.sources import files_of
 from matinee.errors import MatineeError
 from matinee.files import home
 from matinee.models import ALGORITHMS, DEFAULT
 from matinee.notes import note
 from matinee.recommender import Recommender, load
+from matinee.recommender.settings import read_settings
+from matinee.recommender.tensorboard import TensorBoard
 
 FIRST_DATA = "ml-latest-small"
 
-DATA_HELP = "A file, a folder, a zip, a MovieLens release such as ml-32m, or sample."
-Movies = Annotated[Path | None, typer.Option(help="The catalogue of titles.", metavar="FILE")]
-Seed = Annotated[int, typer.Option(help="The same seed gives the same model.")]
-Liked = Annotated[float | None, typer.Option(help="The least rating that counts as liked.")]
-Column = Annotated[str | None, typer.Option(help="Its name, if unusual.", metavar="NAME")]
-OptionalColumn = Annotated[str | None, typer.Option(help="Its name, or none.", metavar="NAME")]
-Dates = Annotated[DateOrder | None, typer.Option(help="How to read a date such as 01/02/2024.")]
-Algorithm = Annotated[str, typer.Option(help=", ".join(ALGORITHMS), metavar="NAME")]
-Factors = Annotated[int | None, typer.Option(help="Numbers that describe each film.")]
-Iterations = Annotated[int | None, typer.Option(help="Passes over the ratings.")]
-Regularisation = Annotated[float | None, typer.Option(help="Penalty on large factors.")]
 
-
+@sharing(overriding, reading)
 def train(
     data: Annotated[str | None, typer.Argument(help=DATA_HELP)] = None,
-    movies: Movies = None,
-    algorithm: Algorithm = DEFAULT,
+    algorithm: Annotated[
+        str | None,
+        typer.Option(help=f"{', '.join(ALGORITHMS)}. By default {DEFAULT}.", metavar="NAME"),
+    ] = None,
     out: Annotated[Path | None, typer.Option(help="Where to save.", metavar="MODEL")] = None,
     seed: Seed = 0,
-    factors: Factors = None,
-    iterations: Iterations = None,
-    regularisation: Regularisation = None,
-    liked: Liked = None,
-    user_column: Column = None,
-    movie_column: Column = None,
-    rating_column: OptionalColumn = None,
-    time_column: OptionalColumn = None,
-    date_order: Dates = None,
+    logdir: Annotated[Path | None, typer.Option(help="For TensorBoard.", metavar="DIR")] = None,
+    engine: Annotated[Literal["local", "ray"], typer.Option(help="Where to run.")] = "local",
+    address: Annotated[str | None, typer.Option(help="Of a running Ray cluster.")] = None,
+    settings: Annotated[
+        Path | None, typer.Option(help="As tune wrote it. Options outrank it.", metavar="FILE")
+    ] = None,
+    **arguments: Any,
 ) -> None:
     """Train a model. Without --out it becomes the one that other commands use.
 
@@ -57,18 +50,11 @@ def train(
     """
     if data is None and out is None and default_model().exists():
         raise MatineeError(f"Name the data that should replace your model, such as {FIRST_DATA}.")
-    _train(
-        data or FIRST_DATA,
-        out or default_model(),
-        movies=movies,
-        algorithm=algorithm,
-        seed=seed,
-        liked=liked,
-        columns=Columns(user_column, movie_column, rating_column, time_column, date_order),
-        factors=factors,
-        iterations=iterations,
-        regularisation=regularisation,
-    )
+    recipe = read_settings(settings) if settings else {"algorithm": algorithm or DEFAULT}
+    if algorithm not in (None, recipe["algorithm"]):
+        raise MatineeError(f"{settings} holds settings for {recipe['algorithm']}, not {algorithm}.")
+    arguments |= {"seed": seed, "engine": engine, "address": address}
+    _train(data or FIRST_DATA, out or default_model(), logdir, **recipe | arguments)
 
 
 def default_model() -> Path:
@@ -105,8 +91,10 @@ def _cached_model(data: str) -> Path:
     return home() / "trained" / folder / f"{name}.matinee"
 
 
-def _train(data: str, out: Path, **arguments: Any) -> None:
-    with console.progress() as monitor:
-        model = matinee.train(data, out=out, monitor=monitor, **arguments)
+def _train(data: str, out: Path, logdir: Path | None = None, **arguments: Any) -> None:
+    with console.progress() as bar, TensorBoard(logdir, bar) if logdir else nullcontext() as board:
+        model = matinee.train(data, out=out, monitor=board or bar, **arguments)
+        if board:
+            board.project(model)
     trained = "Trained {algorithm} on {ratings:,} ratings by {users:,} users of {films:,} films."
     note(f"{trained.format(**model.info())} Saved as {out}")
