@@ -15,7 +15,9 @@ from matinee.cli.training import Column, opened
 from matinee.data.sources import Columns
 from matinee.errors import MatineeError
 from matinee.notes import note
+from matinee.recommender.export import export as export_model
 from matinee.recommender.options import Options
+from matinee.recommender.training import check_engine
 
 ModelOption = Annotated[
     Path | None, typer.Option("--model", help="A saved model, if not the default.", metavar="MODEL")
@@ -52,6 +54,8 @@ def recommend(
         Literal["only", "hide"] | None, typer.Option(help="Rank or hide the export's watchlist.")
     ] = None,
     adventure: Annotated[float, typer.Option(help="0 is familiar, 1 is far afield.")] = 0,
+    engine: Annotated[Literal["local", "ray"], typer.Option(help="Where --all runs.")] = "local",
+    address: Annotated[str | None, typer.Option(help="Of a running Ray cluster.")] = None,
     model: ModelOption = None,
     data: DataOption = None,
     form: FormatOption = None,
@@ -70,6 +74,9 @@ def recommend(
     named = bool(user or ratings or like or dislike)
     if everyone and (named or together):
         raise MatineeError("--all is for every user: leave out the other ways to say who.")
+    check_engine(engine, address)
+    if engine == "ray" and not everyone:
+        raise MatineeError("--engine ray is for --all. A few lists are quicker without it.")
     if not (named or everyone or sys.stdin.isatty()):
         raise MatineeError("Say who the list is for: --user, --ratings, --like or --all.")
     recommender = opened(model, data)
@@ -79,7 +86,12 @@ def recommend(
 
     if everyone:
         people = recommender.everyone()
-        show(_counted(recommender.stream(people, options, among), len(people), out), form, out)
+        batches = recommender.stream(people, options, among)
+        if engine == "ray":
+            from matinee.recommender.cluster import stream_all
+
+            batches = stream_all(recommender, options, among, address)
+        show(_counted(batches, len(people), out), form, out)
         return
     people = recommender.people(user, ratings, like or (), dislike or ())
     lists = recommender.lists(people, options, among, together)
@@ -191,3 +203,20 @@ def info(
     for name, value in facts.items():
         shown = " to ".join(map(str, value)) if name == "scale" and value else value
         print(f"{name.replace('_', ' '):<16}{'none' if shown is None else shown}")
+
+
+def export(
+    out: Annotated[Path, typer.Option(help="Write here.", metavar="DIR")] = Path("matinee-export"),
+    model: ModelOption = None,
+    data: DataOption = None,
+) -> None:
+    """Write the factors, the ids and the catalogue as Parquet.
+
+    \b
+    matinee export --out factors
+    """
+    recommender = opened(model, data)
+    paths = export_model(recommender, out)
+    if recommender.model.film_factors() is None:
+        note(f"{recommender.recipe['algorithm']} has no factors: the files hold ids and counts.")
+    note(f"Wrote {', '.join(path.name for path in paths)} in {out}")

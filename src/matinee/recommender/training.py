@@ -1,23 +1,22 @@
 """From data to a `Recommender`."""
 
-import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict
-from importlib.metadata import version
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
 from matinee.data.dataset import Dataset
-from matinee.data.sources import USUAL, Columns, read_dataset
+from matinee.data.sources import USUAL, Columns, files_of, read_dataset
 from matinee.data.tables import Source
-from matinee.errors import MatineeError
+from matinee.engines.shards import Shards
+from matinee.errors import MatineeError, require
 from matinee.models import ALGORITHMS, DEFAULT, settings_for
 from matinee.models.training import Monitor, Training
 from matinee.notes import note
-from matinee.recommender import Recommender, store
+from matinee.recommender import Recommender, memory, store
 from matinee.recommender.checkpoints import CheckpointFolder
 from matinee.threads import serial_blas
 
@@ -32,33 +31,48 @@ def train(
     columns: Columns = USUAL,
     out: str | os.PathLike[str] | None = None,
     monitor: Monitor | None = None,
+    engine: str = "local",
+    address: str | None = None,
     **settings: Any,
 ) -> Recommender:
     """Fit a model to a MovieLens release by name, "sample", a file, a folder, a zip or a frame.
 
     `settings` are the algorithm's own, such as `factors` and `iterations`. With `out`, the
     model is saved there, and a long training that is stopped resumes from checkpoints beside it.
+    `engine="ray"` gives the same model from the Ray cluster at `address`, or one started here.
     """
-    from matinee.engines.local import LocalShards
-
     chosen = settings_for(algorithm, settings)
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise MatineeError(f"The seed is {seed!r}. Expected a whole number from 0 up.")
+    check_engine(engine, address)
     path = None if out is None else store.destination(out)
-    if not isinstance(data, Dataset):
-        data = read_dataset(data, movies, columns=columns, liked=liked, note=note)
     recipe = {"algorithm": algorithm, "seed": int(seed), "settings": asdict(chosen)}
-    checkpoints = None
-    if path:
-        checkpoints = CheckpointFolder(
-            path.with_name(f".{path.name}.checkpoints"), _job(data, recipe)
-        )
 
-    shards = LocalShards(data.ratings, len(data.catalogue))
-    training = Training(shards, data.catalogue, data.scale, seed, monitor or Monitor(), checkpoints)
-    with serial_blas(), _word_on_compiling():
-        model = ALGORITHMS[algorithm].fit(training, chosen)
-    _check_finite(model, algorithm)
+    with ExitStack() as stack:
+        files = None
+        if engine == "ray":
+            from matinee.engines.ray import RayShards, connected
+            from matinee.engines.shuffle import Files, Shuffled
+
+            files = Files.of(data, columns)
+            stack.enter_context(connected(address))
+        source = Shuffled(files, movies, liked) if files else _read(data, movies, columns, liked)
+        if not isinstance(source, Dataset):
+            shards: Shards = source.shards
+        elif engine == "ray":
+            shards = RayShards.of(source.ratings, len(source.catalogue))
+        else:
+            from matinee.engines.local import LocalShards
+
+            shards = LocalShards(source.ratings, len(source.catalogue))
+        memory.check_fitting(len(shards.counts["users"]), len(source.catalogue), chosen)
+
+        training = Training(shards, source.catalogue, source.scale, seed, monitor or Monitor())
+        checkpoints = CheckpointFolder.beside(path, training, recipe) if path else None
+        with serial_blas(), _word_on_compiling():
+            model = ALGORITHMS[algorithm].fit(replace(training, checkpoints=checkpoints), chosen)
+        _check_finite(model, algorithm)
+        data = source if isinstance(source, Dataset) else source.gathered(path and path.parent)
 
     recommender = Recommender(model, data, shards.counts["films"], recipe)
     if path and checkpoints:
@@ -67,10 +81,23 @@ def train(
     return recommender
 
 
-def _job(data: Dataset, recipe: dict[str, Any]) -> str:
-    arrays: store.Tensors = {}
-    described = [version("matinee"), recipe, store.flatten(data, arrays, "data")]
-    return store.checksum(json.dumps(described), arrays)
+def check_engine(engine: str, address: str | None) -> None:
+    """Refuse an engine that is unknown or not installed, and an address that would be ignored."""
+    if engine == "ray":
+        require("ray", "ray")
+    elif engine != "local":
+        raise MatineeError(f"Unknown engine {engine!r}. Expected local or ray.")
+    elif address is not None:
+        raise MatineeError(f"The address {address!r} is for Ray. Give --engine ray with it.")
+
+
+def _read(
+    data: Source | Dataset, movies: Source | None, columns: Columns, liked: float | None
+) -> Dataset:
+    if isinstance(data, Dataset):
+        return data
+    memory.check_reading(files_of(data, note))
+    return read_dataset(data, movies, columns=columns, liked=liked, note=note)
 
 
 def _check_finite(model: Any, algorithm: str) -> None:
