@@ -37,7 +37,7 @@ STYLE = {
     "axes.spines.top": False,
     "axes.titlelocation": "left",
     "figure.constrained_layout.use": True,
-    "figure.figsize": (4.6, 3.3),
+    "figure.figsize": (4.6, 3.7),
     "legend.frameon": False,
     "svg.hashsalt": "matinee",
     "text.parse_math": False,
@@ -95,7 +95,7 @@ def _lines(found: Evaluation, frame: pl.DataFrame, x: str, y: str, title: str) -
     for (algorithm,), part in frame.drop_nulls(y).group_by("algorithm", maintain_order=True):
         style = {"marker": "o" if len(part) <= 20 else "", "color": _colour(found, algorithm)}
         axes.plot(part[x].to_list(), part[y].to_list(), label=label(algorithm), **style)  # type: ignore[arg-type]
-    axes.legend(fontsize="small")
+    axes.figure.legend(loc="outside lower center", ncols=3, fontsize="small")
     return axes
 
 
