@@ -1,7 +1,7 @@
 """How fast `matinee serve` answers, and whether it holds up under load.
 
-Usage: python benchmarks/serving.py rates MODEL
-       python benchmarks/serving.py soak MODEL OTHER_MODEL
+Usage: python -m benchmarks.serving rates MODEL
+       python -m benchmarks.serving soak MODEL OTHER_MODEL
 
 Both start a real server on loopback, with profiles of its own in a temporary folder.
 """

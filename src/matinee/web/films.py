@@ -13,6 +13,7 @@ from matinee.recommender.people import People
 from matinee.web.schemas import Rating
 
 STARTERS, WELL_KNOWN = 64, 250
+PLACES_A_TURN = 40  # How far down the order of fame a film drops each time its like is chosen.
 
 
 def row_of(model: Recommender, film: str) -> int:
@@ -42,14 +43,15 @@ def newcomer(model: Recommender, ratings: list[Rating]) -> People:
 
 
 def starters(model: Recommender) -> pl.DataFrame:
-    """The most rated films, each marked down for genres and a decade that have had their turn."""
-    known = np.argsort(-model.counts, kind="stable")[:WELL_KNOWN]
-    films, fame = model.frames.films(known), np.log1p(model.counts[known])
+    """The most rated films, no sequels, marked down as their genres and decade have their turn."""
+    films = model.frames.films(np.argsort(-model.counts, kind="stable")[:WELL_KNOWN])
+    series = pl.col("title").str.extract("^([^:]+)")
+    films = films.filter(series.is_first_distinct() | series.is_null())
     traits = [[*genres, (year or 0) // 10] for genres, year in films["genres", "year"].rows()]
-    turns: Counter[str | int] = Counter()
+    turns = Counter[str | int]()
     waiting, chosen = list(range(len(films))), list[int]()
     while waiting and len(chosen) < STARTERS:
-        film = max(waiting, key=lambda f: fame[f] - max(turns[trait] for trait in traits[f]) / 2)
+        film = min(waiting, key=lambda f: f / PLACES_A_TURN + max(turns[t] for t in traits[f]))
         waiting.remove(film)
         chosen.append(film)
         turns.update(traits[film])

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+import polars as pl
 from fastapi import FastAPI, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
@@ -64,7 +65,9 @@ def add(app: FastAPI, live: LiveModel, profiles: Profiles) -> None:
         """All that a profile holds, latest first, with the rows that match no film."""
         model = live.current
         held = profiles.entries(model, profile).sort("time", "id", descending=True, nulls_last=True)
-        found = model.data.catalogue.frame.select("movieId", "title")[held["film"]]
+        found = model.data.catalogue.frame.select(
+            pl.col("movieId", "title", "genres").gather(held["film"])
+        )
         return rows(held.with_columns(found).select(*schemas.Entry.model_fields))
 
     @app.delete(ONE + "/entries/{entry}", status_code=204)

@@ -65,7 +65,7 @@ class Profiles:
             if (opinion.kind == "rated") == (opinion.rating is None) or (opinion.rating or 0) > top:
                 expected = f"a number up to {top:g}" if opinion.kind == "rated" else "none"
                 raise MatineeError(f"rating is {opinion.rating}. Expected {expected}.")
-            said = {**dict(opinion), "top": top, "time": int(time.time()), "is_film": True}
+            said = dict(opinion, top=top, time=opinion.time or int(time.time()), is_film=True)
             entry = pl.DataFrame([said], COLUMNS).with_columns(_described(model, pl.Series([film])))
         earlier = self._matched(model, profile).filter(film=film)["id"]
         self.database.change(profile, earlier, entry)
@@ -128,7 +128,9 @@ def _match(model: Recommender, entries: pl.DataFrame) -> pl.DataFrame:
 
 
 def _described(model: Recommender, films: pl.Series) -> pl.DataFrame:
-    found = model.data.catalogue.frame[films].rename({"title": "name"})
+    found = model.data.catalogue.frame.select(pl.all().gather(films)).with_columns(
+        name=pl.col("title").replace("", None)
+    )
     return found.select(_IDENTITY).cast({"movieId": pl.String})
 
 

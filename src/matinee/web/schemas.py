@@ -77,6 +77,7 @@ class Opinion(Question):
     kind: Kind = Field("rated", description="watched is seen but not rated.")
     rating: float | None = Field(None, ge=0, description="Given if, and only if, kind is rated.")
     top: float | None = Field(None, ge=1, le=100, description="By default, the model's top.")
+    time: int | None = Field(None, ge=0, lt=2**32, description="Unix time; by default, now.")
 
 
 class Refusal(BaseModel):
@@ -94,7 +95,7 @@ class About(BaseModel, extra="allow"):
     users: int
     films: int
     ratings: int
-    scale: tuple[float, float] | None
+    scale: list[float] | None
     genres: list[str]
     sorts_by_rating: bool
     finds_similar: bool
@@ -145,7 +146,7 @@ class Profile(BaseModel):
 
 
 class Entry(BaseModel):
-    """`name` and `year` are as they were given; `movieId` and `title` are the present model's."""
+    """`name` and `year` are as they were given; `movieId`, `title` and `genres` are the model's."""
 
     id: int
     name: str | None
@@ -156,6 +157,7 @@ class Entry(BaseModel):
     time: int | None
     movieId: int | str | None
     title: str | None
+    genres: list[str] | None
     status: Literal["matched", "newer", "not a film", "ambiguous", "not found"]
 
 

@@ -20,8 +20,8 @@ function styled(element, variables) {
   return element;
 }
 
-const tinted = (element, { genres = [] }) =>
-  styled(element, { hue: HUES[Object.keys(HUES).find((genre) => genres.includes(genre))] ?? 70 });
+const tinted = (element, { genres }) =>
+  styled(element, { hue: HUES[Object.keys(HUES).find((genre) => genres?.includes(genre))] ?? 70 });
 
 const heading = (film) => el("h3", {}, el("bdi", {}, titleOf(film)), film.year && [" ", el("span.year", {}, `${film.year}`)]);
 const facts = (...parts) => el("p.facts", {}, parts.flat().filter(Boolean).join(" · "));

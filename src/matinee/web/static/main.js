@@ -70,7 +70,7 @@ let typing;
 box.oninput = () => {
   clearTimeout(typing);
   typing = setTimeout(() => {
-    if (!location.hash.startsWith("#/search/")) history.pushState(null, "", (beforeSearch = location.hash));
+    if (!location.hash.startsWith("#/search/")) history.pushState(null, "", (beforeSearch = location.hash || "#/"));
     go(box.value.trim() ? `#/search/${encodeURIComponent(box.value.trim())}` : beforeSearch);
   }, 150);
 };

@@ -56,7 +56,8 @@ const ownPath = async () => `profiles/${state.profile?.id ?? (await createProfil
 /** Record an opinion of a film, or with null forget it, and offer to undo that. */
 export const record = (film, opinion, words) => change(async () => {
   const path = `${await ownPath()}/films/${encodeURIComponent(film.movieId)}`;
-  const say = (said) => (said ? api(path, "PUT", { kind: said.kind, rating: said.rating, top: said.top }) : api(path, "DELETE"));
+  const put = ({ kind, rating, top, time }) => api(path, "PUT", { kind, rating, top, time });
+  const say = (said) => (said ? put(said) : api(path, "DELETE"));
   const before = state.opinions.get(film.movieId);
   await say(opinion);
   toast(words, () => change(() => say(before)));
