@@ -175,3 +175,10 @@ def test_pandas_types():
 def test_a_float_too_large_to_be_exact_is_no_id():
     with pytest.raises(MatineeError, match=r"row 1: .* no exact id"):
         read_table(pl.DataFrame({"user": [2.0**60]})).ids("user")
+
+
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_commas_in_a_single_column_belong_to_its_titles(quote, any_size):
+    titles = ["Matrix, The", "Good, the Bad and the Ugly, The", "Heat"]
+    text = "\n".join(f"{quote}{cell}{quote}" for cell in ["Title", *titles])
+    assert parse_table(text.encode(), "t.csv").frame.to_dict(as_series=False) == {"Title": titles}

@@ -3,7 +3,7 @@
 import os
 import sys
 
-INTERRUPTED, BROKEN_PIPE = 130, 141
+INTERRUPTED, BROKEN_PIPE = 130, 1  # As Typer exits when they happen inside a command.
 
 
 def main() -> None:

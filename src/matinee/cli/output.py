@@ -11,7 +11,7 @@ from typing import Annotated, BinaryIO
 import polars as pl
 import typer
 
-from matinee.cli.console import UNPRINTABLE
+from matinee.cli.console import UNPRINTABLE, printable
 from matinee.data.exports import letterboxd_list
 from matinee.data.spreadsheets import spreadsheet_safe
 from matinee.errors import MatineeError
@@ -92,7 +92,7 @@ def _table(frame: pl.DataFrame, to_terminal: bool) -> str:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for name, kind in frame.schema.items():
         style = {"title": "bold", "predicted": "yellow", "genres": "dim", "range": "dim"}.get(name)
-        heading = Text(HEADINGS.get(name) or name.replace("_", " ").capitalize())
+        heading = Text(HEADINGS.get(name) or printable(name).replace("_", " ").capitalize())
         narrow = kind.is_numeric() or name == "range"
         table.add_column(
             heading, style=style, justify="right" if narrow else "left", no_wrap=narrow

@@ -16,6 +16,8 @@ from matinee.errors import MatineeError
 LARGE = 1 << 20  # bytes from which Polars parses a file, if it is regular enough
 SAMPLE = 1 << 16  # bytes from which the layout is judged
 COLONS = "\x1f"  # stands for MovieLens's "::", as parsers take one character
+ALONE = "\x1e"  # a separator that never occurs, for a single column
+HEADING = re.compile(r"(?i)((movie|film)[ _]?)?(title|name)|movie|film")
 NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 
 Lines = range | pl.Series
@@ -34,7 +36,10 @@ def split(
         if b"::" in source[:SAMPLE].partition(b"\n")[0]:
             source = source.replace(b"::", COLONS.encode())
     sample = _read(source, SAMPLE).decode(errors="ignore")
-    separator = max(COLONS + "\t;,|", key=lambda mark: _regularity(sample, mark, name))
+    # With no separator in sight, the first wins. It must be one that undoes quotes.
+    separator = max(ALONE + COLONS + "\t;,|", key=lambda mark: _regularity(sample, mark, name))
+    if _is_list_of_titles(list(islice(_records(sample, separator, name), 100))):
+        separator = ALONE
     top = list(islice(_records(sample, separator, name), 100))
     header, skip = _header(top, name, fields)
     if (len(source) if isinstance(source, bytes) else source.stat().st_size) >= LARGE:
@@ -95,6 +100,13 @@ def _regularity(sample: str, separator: str, name: str) -> int:
     """How many of the first rows the separator splits alike."""
     widths = Counter(len(cells) for _, cells in islice(_records(sample, separator, name), 100))
     return max((count for width, count in widths.items() if width > 1), default=0)
+
+
+def _is_list_of_titles(top: list[tuple[int, list[str]]]) -> bool:
+    """Whether a lone "title" heads the only column, commas and all, and not a whole table."""
+    rows = [[cell.strip() for cell in cells] for _, cells in top]
+    tabular = sum(len(cells) > 1 and any(map(NUMBER.fullmatch, cells)) for cells in rows)
+    return tabular < len(rows) / 10 and HEADING.fullmatch(",".join(rows[0])) is not None
 
 
 def _header(

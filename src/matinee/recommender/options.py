@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Literal
 
 import numpy as np
@@ -31,7 +31,7 @@ class Options:
             raise MatineeError(f"n is {self.n!r}. Expected a whole number from 1 to {LONGEST:,}.")
         if self.sort not in ("match", "rating"):
             raise MatineeError(f"sort is {self.sort!r}. Expected match or rating.")
-        if not 0 <= self.adventure <= 1:
+        if not (isinstance(self.adventure, float | Real) and 0 <= self.adventure <= 1):
             raise MatineeError(f"adventure is {self.adventure!r}. Expected a number from 0 to 1.")
         if self.watchlist not in (None, "only", "hide"):
             raise MatineeError(f"watchlist is {self.watchlist!r}. Expected only or hide.")
@@ -65,7 +65,7 @@ class Filters:
     def _marked(self, genres: str | Sequence[str]) -> Mask:
         marked = np.zeros(len(self._years), np.bool_)
         for wanted in [genres] if isinstance(genres, str) else genres:
-            found = [genre for genre in self.genres if _plain(genre) == _plain(wanted)]
+            found = [genre for genre in self.genres if _plain(genre) == _plain(str(wanted))]
             if not found:
                 known = ", ".join(self.genres[:60]) or "none"
                 raise MatineeError(f"No film has the genre {wanted!r}. The genres are: {known}.")

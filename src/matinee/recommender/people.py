@@ -33,7 +33,8 @@ class People:
     @classmethod
     def of_entries(cls, matched: pl.DataFrame, scale: Scale) -> Self:
         """Newcomers from what `Matcher.match` gives: one for each userId, or else just one."""
-        ids, person = None, np.zeros(len(matched), np.int32)
+        ids = None
+        person: Ints = np.zeros(len(matched), np.int32)
         if matched["userId"].is_not_null().any():
             numbers = whole_numbers(matched["userId"])
             ids, person = encode(matched["userId"] if numbers.has_nulls() else numbers)
@@ -69,8 +70,8 @@ class People:
         """All the parts' people. A part without ids goes by its name."""
 
         def joined(optional: list[Rows | None]) -> Rows:
-            blanks = [part.histories.rows.keep(np.zeros(0, np.bool_)) for part in parts]
-            return Rows.join([a or b for a, b in zip(optional, blanks, strict=True)])
+            pairs = zip(optional, parts, strict=True)
+            return Rows.join([rows or _nothing(len(part)) for rows, part in pairs])
 
         ids = [
             pl.Series([name]) if part.ids is None else part.ids.cast(pl.String)
@@ -105,6 +106,10 @@ class People:
             unwanted[self.watchlists.owners, self.watchlists.columns] = False
             people, unwanted_films = unwanted.nonzero()
             yield people, unwanted_films
+
+
+def _nothing(people: int) -> Rows:
+    return Rows(np.zeros(people + 1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32))
 
 
 def typed_entries(

@@ -1,8 +1,7 @@
 """The `Recommender`: questions in the user's own ids and titles, answers as Polars frames."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,25 +12,21 @@ import polars as pl
 
 from matinee.arrays import Ints, Mask
 from matinee.data.dataset import Dataset
-from matinee.data.exports import read_export
 from matinee.data.ids import positions
-from matinee.data.matching import Matcher, summary
+from matinee.data.matching import Matcher
 from matinee.data.sources import USUAL, Columns, read_pairs
 from matinee.data.tables import Source
-from matinee.errors import MatineeError, NotFoundError
+from matinee.errors import MatineeError
 from matinee.models import ALGORITHMS, content
-from matinee.models.base import NEWCOMER, Histories, Model, Stars
+from matinee.models.base import Histories, Model, Stars
 from matinee.models.selection import best
-from matinee.notes import note
 from matinee.recommender import store
 from matinee.recommender.frames import Frames
+from matinee.recommender.lookup import Films, Id, Lookup, Ratings
 from matinee.recommender.options import Filters, Options
-from matinee.recommender.people import People, find_film, typed_entries
+from matinee.recommender.people import People
 from matinee.recommender.query import similar_films, top_lists
 from matinee.threads import in_parallel, serial_blas
-
-Id = int | str
-Ratings = Source | Mapping[Any, float | None]
 
 LARGEST_GROUP = 50
 SCORES_AT_ONCE = 12_000_000
@@ -55,7 +50,7 @@ class Recommender:
         ratings: Ratings | Sequence[Ratings] | None = None,
         like: Id | Sequence[Id] = (),
         dislike: Id | Sequence[Id] = (),
-        among: Source | None = None,
+        among: Films | None = None,
         together: bool = False,
         **options: Any,
     ) -> pl.DataFrame:
@@ -63,14 +58,14 @@ class Recommender:
 
         A newcomer is `ratings` (an export, a frame, or a dict from titles or ids to ratings)
         and any titles they `like` or `dislike`. Several users or ratings get a list each, or
-        with `together` one list for all. `among` names the only films to consider, and
-        `options` are sort, genre, not_genre, since, until, adventure and watchlist.
+        with `together` one list for all. `among` is a list or a file of the only films to consider,
+        and `options` are sort, genre, not_genre, since, until, adventure and watchlist.
         """
         people = self.people(user, ratings, like, dislike)
         return self.lists(people, Options(n, **options), among, together)
 
     def recommend_all(
-        self, n: int = 20, *, among: Source | None = None, **options: Any
+        self, n: int = 20, *, among: Films | None = None, **options: Any
     ) -> pl.DataFrame:
         """A list for every known user. `stream` gives the same in bounded memory."""
         return self.lists(self.everyone(), Options(n, **options), among)
@@ -88,11 +83,11 @@ class Recommender:
             (users < 0) + 2 * (films < 0)
         ]
         distinct, people = np.unique(users, return_inverse=True)
-        return pairs.hstack([*self.stars(self._histories(distinct), people, films), unknown])
+        return pairs.hstack([*self.stars(self._lookup.histories(distinct), people, films), unknown])
 
     def similar(self, title: Id, n: int = 20, **options: Any) -> pl.DataFrame:
         """The films most like one, given by title or id, with their `similarity` from 0 to 1."""
-        film, chosen = self._find(title), Options(n, **options)
+        film, chosen = self._lookup.film(title), Options(n, **options)
         if (factors := self.model.film_factors()) is None:
             raise MatineeError(f"{self.recipe['algorithm']} does not know which films are alike.")
         scores = similar_films(factors, self._marks, film, self.counts)
@@ -110,7 +105,7 @@ class Recommender:
 
     def match(self, ratings: Source) -> pl.DataFrame:
         """Each row of an export, with the film that it was taken for and its `status`."""
-        matched = self._matched(ratings)
+        matched = self._lookup.matched(ratings)
         found = self.data.catalogue.frame.select("movieId", "title")[matched["film"]]
         given = matched.select(pl.int_range(1, pl.len() + 1).alias("row"), "name", "year")
         return given.hstack(found).hstack(matched.select("status", "kind", "rating"))
@@ -153,38 +148,14 @@ class Recommender:
         dislike: Id | Sequence[Id] = (),
     ) -> People:
         """Everyone that the arguments of `recommend` name."""
-        parts, names = [], []
-        if users := _several(user):
-            rows = np.array([self._user_row(one) for one in users])
-            parts.append(People(self._histories(rows), self.frames.pick(self.data.users, rows)))
-            names.append("")
-        scale, sources = self.data.scale, _several(ratings)
-        opinions = dict.fromkeys(_several(like), scale.high)
-        opinions |= dict.fromkeys(_several(dislike), scale.low if scale.has_stars else None)
-        if opinions and (len(sources) > 1 or users):
-            raise MatineeError(
-                "like and dislike describe one newcomer: give no user, and one file at most."
-            )
-        for number, source in enumerate(sources or ([{}] if opinions else []), 1):
-            entries = self._matched(source)
-            if opinions:  # Typed just now, so they outrank the file's rating of the same film.
-                typed = self._matched(opinions).with_columns(time=entries["time"].max())
-                entries = pl.concat([entries, typed], how="diagonal_relaxed")
-            parts.append(People.of_entries(entries, scale))
-            name = Path(source).stem if isinstance(source, str | os.PathLike) else "newcomer"
-            names.append(
-                f"{name}{number}" if name in (*names, "newcomer", *map(str, users)) else name
-            )
-        if not parts:
-            raise MatineeError("Say who the list is for: a user, ratings, or films they like.")
-        return parts[0] if len(parts) == 1 else People.join(parts, names)
+        return self._lookup.people(user, ratings, like, dislike)
 
     def everyone(self) -> People:
         users = self.data.users
         return People(Histories(self.data.ratings, np.arange(len(users))), users)
 
     def lists(
-        self, people: People, options: Options, among: Source | None = None, together: bool = False
+        self, people: People, options: Options, among: Films | None = None, together: bool = False
     ) -> pl.DataFrame:
         if not together:
             frames = list(self.stream(people, options, among))
@@ -192,11 +163,13 @@ class Recommender:
         if people.ids is None or not 2 <= people.ids.n_unique() == len(people) <= LARGEST_GROUP:
             raise MatineeError(f"together needs from 2 to {LARGEST_GROUP} different people.")
         allowed = self._allowed(options, among, people)
+        if options.watchlist == "only":  # `allowed` has the films on anyone's.
+            options = replace(options, watchlist=None)
         lists = top_lists(self.model, people, options, allowed, self.counts, together)
         return self.frames.shared_list(lists, people.ids)
 
     def stream(
-        self, people: People, options: Options, among: Source | None = None
+        self, people: People, options: Options, among: Films | None = None
     ) -> Iterator[pl.DataFrame]:
         """Everyone's lists, a batch of people at a time."""
         allowed = self._allowed(options, among, people)
@@ -229,9 +202,9 @@ class Recommender:
             parts.append(stars)
         return self.frames.stars(Stars(*np.concatenate(parts, axis=1)), len(films))
 
-    @cached_property
+    @property
     def matcher(self) -> Matcher:
-        return Matcher(self.data.catalogue, self.counts)
+        return self._lookup.matcher
 
     @cached_property
     def filters(self) -> Filters:
@@ -245,72 +218,27 @@ class Recommender:
     def _marks(self) -> Any:
         return content.marks(self.data.catalogue)
 
-    def _user_row(self, user: Id) -> int:
-        users = self.data.users
-        with suppress(TypeError, OverflowError):
-            if type(user) is int and users.dtype == pl.Int64:  # Far quicker than the general way.
-                row = int(self._user_numbers.searchsorted(user))
-                if row < len(users) and self._user_numbers[row] == user:
-                    return row
-        (row,) = positions(users, pl.Series([str(user)]))
-        if row < 0:
-            raise NotFoundError(
-                f"There is no user {user!r}. Ids go from {users[0]} to {users[-1]}."
-            )
-        return int(row)
-
     @cached_property
-    def _user_numbers(self) -> Ints:
-        return self.data.users.to_numpy()
-
-    def _histories(self, users: Ints) -> Histories:
-        """For sorted or known users. One who is unknown has rated nothing."""
-        rows = self.data.ratings.take(users[users != NEWCOMER])
-        if len(rows) < len(users):
-            rows = replace(rows, starts=np.append(0, rows.starts))
-        return Histories(rows, users)
-
-    def _find(self, film: Id) -> int:
-        return find_film(film, self.data.catalogue.frame["movieId"], self.matcher)
-
-    def _matched(self, source: Ratings) -> pl.DataFrame:
-        if isinstance(source, Mapping):
-            ids = self.data.catalogue.frame["movieId"]
-            return typed_entries(source, ids, self.matcher, self.data.scale)
-        matched = self.matcher.match(read_export(source))
-        note(f"{summary(matched)}.")
-        missed = matched["status"].is_in(["newer", "not found"]).sum()
-        if missed > max(5, len(matched) / 5) and len(self.counts) < 50_000:
-            note(LARGER_CATALOGUE)
-        return matched
+    def _lookup(self) -> Lookup:
+        return Lookup(self.data, self.counts)
 
     def _allowed(
-        self, options: Options, among: Source | None = None, people: People | None = None
+        self, options: Options, among: Films | None = None, people: People | None = None
     ) -> Mask | None:
-        if options.watchlist == "only" and not (
-            people and people.watchlists and people.watchlists.values.size
-        ):
-            raise MatineeError(
-                "There is no watchlist to rank: no film of one is in this catalogue."
-            )
-        filtered = (
-            options.genre or options.not_genre or (options.since, options.until) != (None, None)
-        )
-        allowed = self.filters.allowed(options) if filtered else None
-        if among is not None:
-            listed = np.zeros(len(self.counts), np.bool_)
-            listed[self._matched(among)["film"].drop_nulls().to_numpy()] = True
-            allowed = listed if allowed is None else allowed & listed
-        return allowed
+        """The films that may be listed at all, or None for any."""
+        masks = [] if among is None else [self._lookup.marked(among)]
+        if options.genre or options.not_genre or (options.since, options.until) != (None, None):
+            masks.append(self.filters.allowed(options))
+        if options.watchlist == "only":
+            if not (people and people.watchlists and people.watchlists.columns.size):
+                raise MatineeError(
+                    "There is no watchlist to rank: no film of one is in this catalogue."
+                )
+            masks.append(np.isin(np.arange(len(self.counts)), people.watchlists.columns))
+        return np.all(masks, axis=0) if masks else None
 
     def _ranked(self, films: Ints) -> pl.DataFrame:
         return self.frames.films(films).with_row_index("rank", 1).cast({"rank": pl.Int64})
-
-
-LARGER_CATALOGUE = (
-    "`matinee train ml-32m` would find more: it has 87,585 films, to October 2023. It costs a "
-    "239 MB download, a few minutes, 4 GB of memory and 1 GB of disk."
-)
 
 
 def load(path: str | os.PathLike[str], *, mapped: bool = True) -> Recommender:
@@ -323,9 +251,3 @@ def load(path: str | os.PathLike[str], *, mapped: bool = True) -> Recommender:
     return Recommender(
         model, store.restore(Dataset, description["data"], arrays), arrays["counts"], recipe
     )
-
-
-def _several(value: Any) -> list[Any]:
-    if isinstance(value, list | tuple | range | np.ndarray | pl.Series):
-        return list(value)
-    return [] if value is None else [value]

@@ -6,7 +6,7 @@ import os
 from dataclasses import fields, is_dataclass
 from io import BytesIO
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, BinaryIO, get_args
 
 import numpy as np
 import polars as pl
@@ -41,9 +41,7 @@ def read(path: Path, mapped: bool = True) -> tuple[Any, Tensors]:
     """What `write` saved. If `mapped`, the arrays are read-only views of the file itself."""
     try:
         with path.open("rb") as file:
-            size = int.from_bytes(file.read(8), "little")
-            header = file.read(size) if size < 1 << 26 else b""
-            if b'"matinee"' not in header:
+            if not (header := _header(file)):
                 raise MatineeError(f"{path} is not a Matinee model, or it is damaged.")
             content = (
                 mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if mapped else file.read()
@@ -55,7 +53,7 @@ def read(path: Path, mapped: bool = True) -> tuple[Any, Tensors]:
         layout = json.loads(header)
         metadata = layout.pop("__metadata__")
         version, text = int(metadata["matinee"]), metadata["description"]
-        data = np.frombuffer(content, np.uint8, offset=8 + size if mapped else 0)
+        data = np.frombuffer(content, np.uint8, offset=8 + len(header) if mapped else 0)
         arrays = {name: _view(data, **place) for name, place in layout.items()}
         whole = version > FORMAT or (version and checksum(text, arrays) == metadata["checksum"])
     except (ValueError, KeyError, TypeError, IndexError) as error:
@@ -78,6 +76,13 @@ def checksum(text: str, arrays: Tensors) -> str:
         return label + xxhash.xxh3_64_digest(array.reshape(-1).view(np.uint8).data)
 
     return xxhash.xxh3_128_hexdigest(b"".join([text.encode(), *in_parallel(of, sorted(arrays))]))
+
+
+def _header(file: BinaryIO) -> bytes:
+    """The JSON at the start of a model, or nothing if the file is of another kind."""
+    size = int.from_bytes(file.read(8), "little")
+    header = file.read(size) if size < 1 << 26 else b""
+    return header if b'"matinee"' in header else b""
 
 
 def _view(data: NDArray[np.uint8], dtype: str, shape: list[int], data_offsets: list[int]) -> Any:
@@ -120,9 +125,8 @@ def destination(out: str | os.PathLike[str]) -> Path:
     path = Path(out).expanduser()
     if path.is_dir():
         raise MatineeError(f"{path} is a folder. Name a file for the model.")
-    if path.is_file() and path.suffix != ".matinee":
+    if path.is_file() and path.suffix != ".matinee" and path.stat().st_size:
         with path.open("rb") as file:
-            start = file.read(9)
-        if start and not start.endswith(b"\0{"):
-            raise MatineeError(f"{path} exists and is not a model. Name another file.")
+            if not _header(file):
+                raise MatineeError(f"{path} exists and is not a model. Name another file.")
     return path
