@@ -2,7 +2,7 @@
 
 import typer
 
-from matinee.cli import answering, training
+from matinee.cli import answering, evaluating, serving, training
 
 app = typer.Typer(
     help="Turn a table of ratings into a short list of films worth watching.",
@@ -20,6 +20,11 @@ for command in (
     answering.similar,
     answering.search,
     answering.match,
+    evaluating.evaluate,
+    evaluating.tune,
+    evaluating.prepare,
+    serving.serve,
+    answering.export,
     answering.info,
 ):
     app.command()(command)

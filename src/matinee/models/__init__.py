@@ -8,14 +8,18 @@ from matinee.errors import MatineeError
 from matinee.models.als import Als
 from matinee.models.base import Model
 from matinee.models.bayes import Bayes
+from matinee.models.classic import Classic
+from matinee.models.hybrid import Hybrid
 from matinee.models.popular import Popular
 
 ALGORITHMS: dict[str, type[Model[Any]]] = {
+    "hybrid": Hybrid,
     "bayes": Bayes,
     "als": Als,
+    "classic": Classic,
     "popular": Popular,
 }
-DEFAULT = "als"
+DEFAULT = "hybrid"
 
 
 def settings_for(algorithm: str, given: dict[str, Any]) -> Any:

@@ -87,8 +87,17 @@ class Als(Model[Floats]):
         liked, extra = self.films[films[extra > 0]], extra[extra > 0]
         if not len(liked):
             return self.typical
-        ridge = self.spectrum + np.float32(self.penalty * (1 + len(films)) ** PENALTY_GROWTH)
-        return solve_ridge(liked, (1 + extra) / extra, extra, ridge)
+        return solve_ridge(liked, (1 + extra) / extra, extra, self._ridge(len(films)))
+
+    def credit(self, films: Ints, ratings: Floats, targets: Ints) -> Floats:
+        """(targets, films): each rating's part in each target's score, for a folded-in user."""
+        extra, rated = confidence(ratings, self.scale, self.confidence), self.films[films]
+        system = rated.T * extra @ rated + np.diag(self._ridge(len(films)))
+        pulls = rated.T * ((1 + extra) * (extra > 0))
+        return np.linalg.solve(system, self.films[targets].T).T @ pulls
+
+    def _ridge(self, count: int) -> Floats:
+        return self.spectrum + np.float32(self.penalty * (1 + count) ** PENALTY_GROWTH)
 
     def scores(self, taste: Floats) -> Floats:
         return taste @ self.films.T

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from matinee.arrays import Floats, Ints
+from matinee.arrays import Floats, Ints, Mask
 
 
 def best(scores: Floats, n: int) -> Ints:
@@ -25,6 +25,18 @@ def best(scores: Floats, n: int) -> Ints:
         kept = scores.take(found + row * columns).argpartition(-n, axis=1)[:, -n:]
         found = found[row, kept]
     return found[row, (-scores[row, found]).argsort(axis=1, kind="stable")]
+
+
+def shortlist(scores: Floats, n: int) -> tuple[Ints, Mask]:
+    """`best`, and which of its places hold a score above −∞.
+
+    Places that are left over repeat the others, so that a barred column sways nothing.
+    """
+    columns, row = best(scores, n), np.arange(len(scores))[:, None]
+    filled = scores[row, columns] > -np.inf
+    if not filled.all():
+        columns = columns[row, np.arange(columns.shape[1]) % filled.sum(axis=1)[:, None].clip(1)]
+    return columns, filled
 
 
 def standardised(scores: Floats) -> Floats:

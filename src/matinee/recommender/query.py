@@ -7,7 +7,7 @@ import numpy as np
 from matinee.arrays import Floats, Ints, Mask
 from matinee.errors import MatineeError
 from matinee.models.base import Model, Stars
-from matinee.models.selection import best, standardised
+from matinee.models.selection import best, shortlist, standardised
 from matinee.recommender.options import Options
 from matinee.recommender.people import People
 
@@ -51,23 +51,21 @@ def top_lists(
         scores[:, ~allowed] = -np.inf
 
     closer = model.shortlist or (SHORTLIST if options.adventure or together else 0)
-    films = best(scores, max(options.n, closer))
-    row, everyone = np.arange(len(films))[:, None], np.arange(len(people))[:, None]
-    scores = scores[row, films]
-    filled, reasons = scores > -np.inf, None
+    films, filled = shortlist(scores, max(options.n, closer))
+    everyone, reasons = np.arange(len(people))[:, None], None
     if closer:
-        # Places left over repeat the allowed films, so that no other film sways the ranking.
-        again = np.arange(films.shape[1]) % filled.sum(axis=1, keepdims=True).clip(1)
-        films, scores = films[row, again], np.nan_to_num(scores[row, again], neginf=0)
-        ranking = model.rerank(taste, np.broadcast_to(films, (len(people), films.shape[1])))
-        if ranking:
+        row = everyone[: len(films)]
+        each = len(people) // len(films)  # A group's members share its one row.
+        if ranking := model.rerank(taste, films.repeat(each, axis=0)):
             scores = _agreed(standardised(ranking.scores)) if together else ranking.scores
+        else:
+            scores = np.nan_to_num(scores[row, films], neginf=0)
         if options.adventure:
             scores = _adventurous(model, films, scores, filled, counts, options)
         order = best(np.where(filled, scores, -np.inf), options.n)
         films, filled = films[row, order], filled[row, order]
         if ranking:
-            reasons = ranking.reasons(np.broadcast_to(order, (len(people), order.shape[1])))
+            reasons = ranking.reasons(order.repeat(each, axis=0))
     return Lists(films, filled, model.stars(taste, everyone, films), reasons)
 
 
