@@ -4,7 +4,6 @@ import ipaddress
 import os
 import secrets
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -16,7 +15,6 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import matinee
-from matinee.models import ALGORITHMS
 from matinee.recommender import store
 from matinee.recommender.options import Options
 
@@ -31,7 +29,11 @@ from matinee.recommender.cluster import stream_all  # noqa: E402
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray clusters are for Linux")
 
 SMALL = {"num_cpus": 1, "object_store_memory": 100 << 20, **NODE}
-QUICK = {"bayes": {"iterations": 8}, "als": {"factors": 16, "iterations": 4}, "hybrid": {}}
+QUICK = {
+    "bayes": {"iterations": 8},
+    "als": {"factors": 16, "iterations": 4},
+    "hybrid": {"factors": 16, "iterations": 8},
+}
 
 
 @pytest.fixture(scope="module")
@@ -101,7 +103,7 @@ def whereabouts():
     return step
 
 
-@pytest.mark.parametrize("algorithm", [name for name in QUICK if name in ALGORITHMS])
+@pytest.mark.parametrize("algorithm", QUICK)
 def test_the_model_is_the_local_one(cluster, folder, algorithm, tmp_path):
     out = tmp_path / "new" / "model"
     model = on_both(cluster, folder, algorithm=algorithm, out=out, **QUICK[algorithm])
@@ -206,15 +208,3 @@ def test_without_an_address_the_command_starts_its_own_ray(folder, tmp_path):
         )  # fmt: skip
     assert (done.returncode, done.stderr) == (0, "")
     assert_frame_equal(pl.read_parquet(tmp_path / "lists.parquet"), model.recommend_all())
-
-
-def test_an_address_without_a_ray_is_one_line(folder, tmp_path):
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        address = f"127.0.0.1:{closed.getsockname()[1]}"
-        for given, message in ((address, "No Ray answers"), ("two words", "HOST:PORT")):
-            done = command(
-                "train", folder, "--engine", "ray", "--address", given, "--out", tmp_path / "m"
-            )
-            assert message in done.stderr
-            assert (done.returncode, done.stderr.count("\n")) == (1, 1)

@@ -9,7 +9,6 @@ import polars as pl
 import pytest
 
 import matinee
-from matinee.models import ALGORITHMS
 from matinee.recommender import checkpoints, store
 
 SETTINGS = {"als": {"factors": 8, "iterations": 6}, "bayes": {"iterations": 12}, "hybrid": {}}
@@ -75,7 +74,7 @@ def finish(data, out, **arguments):
     return sum(steps.first.values())
 
 
-@pytest.mark.parametrize("algorithm", [name for name in SETTINGS if name in ALGORITHMS])
+@pytest.mark.parametrize("algorithm", SETTINGS)
 def test_a_killed_training_resumes_to_the_same_model(data, tmp_path, algorithm):
     out, arguments = tmp_path / "model", {"algorithm": algorithm, **SETTINGS[algorithm]}
     killed = subprocess.run([sys.executable, "-c", KILLED, data, out, json.dumps(arguments)])

@@ -35,7 +35,7 @@ def test_files_are_judged_by_their_rows_before_they_are_read(tmp_path, monkeypat
 
 
 @pytest.mark.parametrize("shape", [(4000, 60), (60, 4000)])
-@pytest.mark.parametrize("algorithm", ["als", "bayes"])
+@pytest.mark.parametrize("algorithm", ["als", "bayes", "hybrid"])
 def test_a_job_is_allowed_in_the_memory_that_it_really_takes(monkeypatch, algorithm, shape):
     data, settings = Dataset.of(ratings(12_000, *shape)), {"factors": 64, "iterations": 1}
     matinee.train(data, algorithm=algorithm, **settings)  # Imports and compiles.
@@ -46,9 +46,9 @@ def test_a_job_is_allowed_in_the_memory_that_it_really_takes(monkeypatch, algori
 
     monkeypatch.setattr(memory, "available", lambda: peak)
     memory.check_fitting(len(data.users), len(data.catalogue), settings_for(algorithm, settings))
-    monkeypatch.setattr(memory, "available", lambda: peak // 5)
+    monkeypatch.setattr(memory, "available", lambda: 10**6)
     monkeypatch.setattr(ALGORITHMS[algorithm], "fit", None)
-    with pytest.raises(matinee.MatineeError, match="Fitting 64 factors"):
+    with pytest.raises(matinee.MatineeError, match="fewer --factors"):
         matinee.train(data, algorithm=algorithm, **settings)
 
 

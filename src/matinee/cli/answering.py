@@ -11,7 +11,8 @@ import typer
 
 from matinee.cli import console
 from matinee.cli.output import FormatOption, OutOption, show
-from matinee.cli.training import Column, opened
+from matinee.cli.sharing import Column
+from matinee.cli.training import opened
 from matinee.data.sources import Columns
 from matinee.errors import MatineeError
 from matinee.notes import note

@@ -28,7 +28,7 @@ def check_fitting(users: int, films: int, settings: Any) -> None:
     factors = FEWEST_FACTORS if factors is None else factors
     # A step holds both tables, and one side's new rows twice: in blocks, and joined.
     needed = 4 * factors * (users + films + 2 * max(users, films))
-    job = f"Fitting {factors} factors to {users:,} users and {films:,} films"
+    job = f"Fitting a model of {users:,} users and {films:,} films"
     _check(job, needed, "Give fewer --factors, or close other programs.")
 
 
