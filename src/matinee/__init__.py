@@ -10,6 +10,7 @@ from matinee.errors import MatineeError, NotFoundError
 from matinee.evaluation import evaluate, tune
 from matinee.models.training import Monitor
 from matinee.recommender import Recommender, load
+from matinee.recommender.export import export
 from matinee.recommender.tensorboard import TensorBoard
 from matinee.recommender.training import train
 
@@ -21,6 +22,7 @@ __all__ = [
     "Recommender",
     "TensorBoard",
     "evaluate",
+    "export",
     "load",
     "train",
     "tune",

@@ -39,7 +39,9 @@ class Popular(Model[int]):
         return np.tile(self.likes, (taste, 1))
 
     def stars(self, taste: int, people: Ints, films: Ints) -> Stars | None:
-        return None if self.means is None else Stars.without_interval(self.means[films])
+        if self.means is None:
+            return None
+        return Stars.without_interval(self.means[np.broadcast_arrays(people, films)[1]])
 
 
 def _tally(block: Block, liked: float) -> Arrays:

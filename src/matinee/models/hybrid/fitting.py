@@ -129,21 +129,40 @@ def _tasks(
         yield Histories(rated, batch), rated, next_liked
         half = (len(batch) + 1) // 2
         rated, next_liked = rated.between(0, half), next_liked.between(0, half)
-        yield Histories.of_newcomers(_as_newcomers(rated, random)), rated, next_liked
+        yield Histories.of_newcomers(_latest(rated, random, dated=0.8)), rated, next_liked
+        named, wanted = _in_a_mood(rated, next_liked, signals, random)
+        yield Histories.of_newcomers(_latest(named, random, dated=0)), rated, wanted
 
 
-def _as_newcomers(rows: Rows, random: np.random.Generator) -> Rows:
-    """The last of each history, mostly a few ratings, and for some without their dates."""
+def _latest(rows: Rows, random: np.random.Generator, dated: float) -> Rows:
+    """The end of each history, mostly a few ratings. A share, `dated`, keep their dates."""
     lengths = np.exp(random.exponential(1.8, len(rows))).clip(max=1e6).astype(np.int64)
     owners = rows.owners
     if rows.times is None:
-        return rows.keep(random.random(len(owners)) < (lengths / rows.counts)[owners])
-    times = rows.times * (random.random(len(rows)) < 0.7)[owners]
+        return rows.keep(random.random(len(owners)) * rows.counts[owners] < lengths[owners])
+    times = rows.times * (random.random(len(rows)) < dated)[owners]
     latest = np.arange(len(owners)) >= (rows.starts[1:] - lengths)[owners]
     order = np.lexsort((rows.columns, times, owners))
-    return Rows(rows.starts, rows.columns[order], rows.values[order], times[order]).keep(
-        latest[order]
-    )
+    in_order = Rows(rows.starts, rows.columns[order], rows.values[order], times[order])
+    return in_order.keep(latest[order])
+
+
+def _in_a_mood(
+    rated: Rows, liked: Rows, signals: Signals, random: np.random.Generator
+) -> tuple[Rows, Rows]:
+    """Each one's earlier and later liked films of one kind.
+
+    Someone who names three westerns wants more westerns. Whole histories never teach that:
+    there, the next film is usually whatever is famous.
+    """
+    examples = signals.marks[liked.columns[liked.starts[:-1] + random.integers(liked.counts)]]
+
+    def of_the_kind(rows: Rows) -> Rows:
+        alike = np.vecdot(signals.marks[rows.columns], examples[rows.owners]) > 0.62
+        return rows.keep(alike & (rows.values >= signals.als.scale.liked))
+
+    named, wanted = of_the_kind(rated), of_the_kind(liked)
+    return named, wanted.keep((named.counts > 0)[wanted.owners])
 
 
 def _lesson(signals: Signals, histories: Histories, rated: Rows, liked: Rows) -> Lessons:
