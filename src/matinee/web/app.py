@@ -1,5 +1,6 @@
 """The application, and the server that runs it."""
 
+import gc
 import socket
 from contextlib import closing
 from importlib.metadata import version
@@ -35,6 +36,8 @@ def serve(model: Path, profiles: Path, host: str, port: int, token: str | None) 
         app = create_app(live, database, token)
         config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none")
         note(f"Serving {model} at http://{name}:{listener.getsockname()[1]}/ (Ctrl+C stops it)")
+        # A batch's requests are alive together, which would set the collector off at every batch.
+        gc.set_threshold(50_000)
         uvicorn.Server(config).run([listener])
 
 

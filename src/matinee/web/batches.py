@@ -26,7 +26,9 @@ class Batches:
         place = len(users)
         # Numbers are looked up far more quickly than text.
         users.append(int(user) if len(user) < 19 and user.isdecimal() and user[0] != "0" else user)
-        await asyncio.sleep(0)  # Lets in the requests that have already come, and waits for none.
+        # Two turns of the loop let in the requests that have already come, and wait for none.
+        await asyncio.sleep(0)
+        await asyncio.sleep(0)
         if place == 0:
             del self._waiting[query]
             if len(users) > 1:

@@ -20,7 +20,7 @@ from matinee.recommender.people import People
 from matinee.web.database import COLUMNS, Database
 from matinee.web.schemas import Opinion
 
-FIVE_STARS = Scale(0, 5, 4)
+FIVE_STARS, THUMBS = Scale(0, 5, 4), Scale(0, 1, 1)
 FILES = {
     "rated": "ratings",
     "watched": "watched",
@@ -142,7 +142,9 @@ def _by_precedence(entries: pl.DataFrame) -> pl.DataFrame:
 def _with_tops(entries: pl.DataFrame, scale: Scale) -> pl.DataFrame:
     """Where a file does not name its scale, settle it now: the next model's may be another."""
     zero = min(scale.low, 0)
-    scale = replace(scale, low=zero) if scale.has_stars else FIVE_STARS
+    if not scale.has_stars:
+        scale = FIVE_STARS if (entries["rating"] > 1).any() else THUMBS
+    scale = replace(scale, low=zero)
     return entries.with_columns(
         rating=pl.when(pl.col("top").is_null())
         .then(on_scale(entries, scale) - zero)

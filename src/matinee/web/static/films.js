@@ -72,7 +72,7 @@ export function ticket(film, own) {
     el("div.body", {},
       heading(film),
       facts(own && KINDS[state.opinions.get(film.movieId)?.kind], film.genres),
-      el("p.because", {}, film.because.length > 0 && [own ? "Because you liked " : "Because of ", ...listed(film.because)]),
+      el("p.because", {}, film.because.length > 0 && [own ? "Because you liked " : "Because of ", ...listed(film.because.slice(0, 2))]),
       facts(members.map(({ id, name }) => `${name} ${film[`predicted_${id}`].toFixed(1)}★`)),
       el("p.links", {},
         similar(film),
