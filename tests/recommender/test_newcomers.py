@@ -109,3 +109,5 @@ def test_match_accounts_for_every_row(model, export):
     assert rows["row"].to_list() == list(range(1, 8))
     assert rows["movieId"].to_list() == [10, 20, 30, None, 40, 50, 60]
     assert rows[3, "status"] == "newer"
+    unknown = model.match(pl.DataFrame({"title": ["Zardoz"]}))
+    assert unknown["movieId", "status"].rows() == [(None, "not found")]

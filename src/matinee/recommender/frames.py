@@ -43,7 +43,8 @@ class Frames:
         *films, imdb, tmdb = self.films(lists.films.ravel()).get_columns()
         because = _blanks(people * n)[3] if lists.reasons is None else self._because(lists.reasons)
         columns = [ranks, *films, *self.stars(lists.stars, people * n), because, imdb, tmdb]
-        frame = pl.DataFrame(columns if ids is None else [ids[owners], *columns])
+        first, *rest = columns if ids is None else [ids[owners], *columns]
+        frame = first.to_frame().hstack(rest)  # Several times quicker than `pl.DataFrame`.
         return frame if lists.filled.all() else frame.filter(lists.filled.ravel())
 
     def shared_list(self, lists: Lists, ids: pl.Series) -> pl.DataFrame:

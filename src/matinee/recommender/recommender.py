@@ -106,7 +106,7 @@ class Recommender:
     def match(self, ratings: Source) -> pl.DataFrame:
         """Each row of an export, with the film that it was taken for and its `status`."""
         matched = self._lookup.matched(ratings)
-        found = self.data.catalogue.frame.select("movieId", "title")[matched["film"]]
+        found = self.data.catalogue.frame.select(pl.col("movieId", "title").gather(matched["film"]))
         given = matched.select(pl.int_range(1, pl.len() + 1).alias("row"), "name", "year")
         return given.hstack(found).hstack(matched.select("status", "kind", "rating"))
 
