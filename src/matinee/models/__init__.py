@@ -38,5 +38,5 @@ def settings_for(algorithm: str, given: dict[str, Any]) -> Any:
         if not (isinstance(value, Real) and low <= value <= high) or (whole and value % 1):
             kind = "a whole number" if whole else "a number"
             raise MatineeError(f"{name} is {value!r}. Expected {kind} from {low:g} to {high:g}.")
-        chosen[name] = int(value) if whole else float(value)
+        chosen[name] = int(float(value)) if whole else float(value)
     return ALGORITHMS[algorithm].Settings(**chosen)

@@ -129,7 +129,7 @@ def confidence(ratings: Floats, scale: Scale, of_liked: float) -> Floats:
     if not scale.has_stars:
         return np.full_like(ratings, of_liked)
     above = (ratings - np.float32(scale.liked)) * np.float32(5 / (scale.high - scale.low))
-    return np.float32(of_liked) * (1 + above).clip(0, 1.5)
+    return np.asarray(of_liked * (1 + above).clip(0, 1.5), np.float32)
 
 
 def _diagonalise(gram: Floats) -> tuple[Floats, Floats]:

@@ -216,7 +216,8 @@ def _doubt(state: State, side: Side, counts: dict[Side, Ints], noise: float) -> 
     energy[0] = 1
     precision = state[f"mean {side} precision"].mean(axis=0)
     distinct, rows = np.unique(counts[side], return_inverse=True)
-    return np.sum(energy / (precision + distinct[:, None] * energy / noise), axis=1)[rows]
+    doubt: Floats = np.sum(energy / (precision + distinct[:, None] * energy / noise), axis=1)
+    return doubt[rows]
 
 
 def _standard_errors(

@@ -42,4 +42,5 @@ def shortlist(scores: Floats, n: int) -> tuple[Ints, Mask]:
 def standardised(scores: Floats) -> Floats:
     """Each row less its mean, over its standard deviation."""
     centred = scores - scores.mean(axis=-1, keepdims=True)
-    return centred / (np.sqrt(np.vecdot(centred, centred) / scores.shape[-1])[..., None] + 1e-9)
+    centred /= np.sqrt(np.vecdot(centred, centred) / scores.shape[-1])[..., None] + 1e-9
+    return np.asarray(centred)

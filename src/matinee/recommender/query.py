@@ -71,7 +71,7 @@ def top_lists(
 
 def _agreed(scores: Floats) -> Floats:
     """A group's one row of scores: halfway between the mean and the least keen member's."""
-    return (scores.mean(axis=0, keepdims=True) + scores.min(axis=0, keepdims=True)) / 2
+    return np.array([(scores.mean(axis=0) + scores.min(axis=0)) / 2])
 
 
 def _adventurous(

@@ -24,7 +24,7 @@ class Weights(NamedTuple):
         seen = liked
         if scale.has_stars:
             height = (rows.values - np.float32(scale.low)) / np.float32(scale.high - scale.low)
-            seen = np.minimum(4 * height - 1, 1)
+            seen = np.where(liked > 0, 1, np.minimum(4 * height - 1, 1))
 
         # Ratings of one moment share one age, so in an undated history all count alike.
         owners = rows.owners

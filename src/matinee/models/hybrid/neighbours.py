@@ -32,8 +32,8 @@ class Ease:
     units: Floats  # (slots, signals): what a weight of 1 is worth, for each film that it goes to
 
     @classmethod
-    def fit(cls, slotted: Rows, weights: Weights, slots: int, penalty: float) -> Self:
-        jobs = ((weights.liked, 0.4 * penalty), (np.ones_like(weights.liked), penalty))
+    def fit(cls, slotted: Rows, liked: Floats, slots: int, penalty: float) -> Self:
+        jobs = ((liked, 0.4 * penalty), (np.ones_like(liked), penalty))
         fitted = in_parallel(lambda job: _to_bytes(_ease(slotted, job[0], slots, job[1])), jobs)
         tables, units = zip(*fitted, strict=True)
         return cls(np.stack(tables, axis=-1), np.column_stack([units[k] for k in cls.KINDS]))
@@ -120,7 +120,10 @@ def _ease(slotted: Rows, values: Floats, slots: int, penalty: float) -> Floats:
     else:
         table.sort_indices()
         system = gram(
-            table.indptr.astype(np.int64), table.indices.astype(np.int32), table.data, slots
+            table.indptr.astype(np.int64),
+            table.indices.astype(np.int32),
+            table.data.astype(np.float32),
+            slots,
         )
         system[np.diag_indices(slots)] += penalty
         fitted = _inverse(system)

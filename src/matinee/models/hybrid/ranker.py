@@ -45,10 +45,10 @@ class Ranker:
         ) @ self.hidden.T + self.direct
 
     @classmethod
-    def fit(cls, training: Training, names: list[str], lessons: Lessons) -> Self:
+    def fit(cls, training: Training, names: list[str], lessons: list[Lessons]) -> Self:
         """Adam on a softmax that sets each liked film against the list's other films."""
         blend = np.array([BLEND.get(name, 0) for name in names], np.float32)
-        random, (features, gains, real) = training.random("ranker"), lessons
+        random = training.random("ranker")
         start = random.standard_normal((len(names) + 1, UNITS), np.float32)
         weights = [
             start[1:] / np.float32(2 * np.sqrt(len(names))),
@@ -56,9 +56,10 @@ class Ranker:
             start[0] / 10,
             blend,
         ]
-        if len(features) < FEWEST_LESSONS:
+        if sum(len(part.gains) for part in lessons) < FEWEST_LESSONS:
             return cls(weights[0], weights[1], 0 * weights[2], blend, 0)
 
+        features, gains, real = (np.concatenate(parts) for parts in zip(*lessons, strict=True))
         centre = features[:, ::7].mean(axis=(0, 1), dtype=np.float64).astype(np.float32)
         spread = features[:, ::7].std(axis=(0, 1), dtype=np.float64).astype(np.float32) + 0.01
         features, gains = (features - centre) / spread, gains / gains.sum(axis=1).mean()

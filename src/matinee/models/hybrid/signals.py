@@ -70,7 +70,7 @@ class Signals:
         shares = weights.liked / (rows.sums(weights.liked).astype("f4") + 1e-6).repeat(rows.counts)
         profile = np.zeros((people, len(self.usual_marks)), np.float32)
         habits = np.zeros((people, 3), np.float32)
-        near_inputs = self.nearby and self.nearby.inputs(rows, slots, weights)
+        near_inputs = self.nearby.inputs(rows, slots, weights) if self.nearby else None
         near = np.zeros((people, 2, len(self.slotted) + 1), np.float32) if self.nearby else None
 
         for person in range(people):
@@ -84,10 +84,11 @@ class Signals:
             habits[person] = self.fame[known].sum() / len(known), year, spread
             if self.nearby and near is not None and near_inputs is not None:
                 near[person] = self.nearby.signals(slots[span], near_inputs[:, span])
+        stars = self.bayes.taste(histories) if self.bayes else None
+        moment = self.trends.moment(rows) if self.trends else None
         return Taste(
-            rows, slots, self.als.taste(histories), self.bayes and self.bayes.taste(histories),
-            shares, profile, habits, Ease.inputs(weights), near_inputs, near,
-            self.trends and self.trends.moment(rows),
+            rows, slots, self.als.taste(histories), stars, shares, profile, habits,
+            Ease.inputs(weights), near_inputs, near, moment,
         )  # fmt: skip
 
     def rough_scores(self, taste: Taste) -> Floats:

@@ -56,7 +56,7 @@ def descend(
             for d in range(factors):
                 downhill[d] += pull * partners[partner, d]
                 curvature[d] += weight * partners[partner, d] * partners[partner, d]
-        loss += row_loss
+        loss += float(row_loss)
 
         slope, bend = np.float32(0), np.float32(1e-30)
         for d in range(factors):
