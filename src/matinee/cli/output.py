@@ -1,5 +1,6 @@
 """Rows on stdout or in a file: as a table to read, or in a form for programs."""
 
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -57,7 +58,7 @@ def show(
 
             register_io_source(lambda *_: batches, schema=first.schema).sink_parquet(file)
         elif form == Format.json:
-            rows = (batch.write_json()[1:-1].encode() for batch in batches if len(batch))
+            rows = (_json(batch)[1:-1].encode() for batch in batches if len(batch))
             file.write(b"[" + next(rows, b""))
             file.writelines(b"," + row for row in rows)
             file.write(b"]\n")
@@ -80,6 +81,11 @@ def _opened(out: Path | None) -> Iterator[BinaryIO]:
     else:
         with replacing(out) as draft, draft.open("wb") as file:
             yield file
+
+
+def _json(frame: pl.DataFrame) -> str:
+    """Polars escapes only the control characters that JSON forbids; a terminal obeys more."""
+    return re.sub(UNPRINTABLE, lambda found: f"\\u{ord(found[0]):04x}", frame.write_json())
 
 
 def _table(frame: pl.DataFrame, to_terminal: bool) -> str:
