@@ -11,7 +11,6 @@ import xxhash
 import matinee
 from matinee.cli import console
 from matinee.cli.sharing import DATA_HELP, Seed, overriding, reading, sharing
-from matinee.cli.sharing import Column as Column
 from matinee.data.sources import files_of
 from matinee.errors import MatineeError
 from matinee.files import home
