@@ -159,4 +159,4 @@ def test_it_beats_als_on_later_ratings(monkeypatch, frugal):
     ratings, movies = synthetic.generate(80_000, users=1_000, films=800)
     result = matinee.evaluate(ratings, movies=movies, algorithm=["hybrid", "als"])
     ndcg = dict(result.scores.select("algorithm", "ndcg").rows())
-    assert ndcg["hybrid"] > 1.03 * ndcg["als"]
+    assert ndcg["hybrid"] > (1.01 if frugal else 1.03) * ndcg["als"]

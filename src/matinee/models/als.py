@@ -89,12 +89,15 @@ class Als(Model[Floats]):
             return self.typical
         return solve_ridge(liked, (1 + extra) / extra, extra, self._ridge(len(films)))
 
-    def credit(self, films: Ints, ratings: Floats, targets: Ints) -> Floats:
-        """(targets, films): each rating's part in each target's score, for a folded-in user."""
-        extra, rated = confidence(ratings, self.scale, self.confidence), self.films[films]
-        system = rated.T * extra @ rated + np.diag(self._ridge(len(films)))
-        pulls = rated.T * ((1 + extra) * (extra > 0))
-        return np.linalg.solve(system, self.films[targets].T).T @ pulls
+    def credit(self, user: Floats, count: int, films: Ints, extra: Floats, targets: Ints) -> Floats:
+        """(targets, films): each liked film's part in each target's score.
+
+        At the least loss, ridge · user = Σ_liked (1 + c (1 − user · film)) film. `extra` is each
+        film's c, and `count` the user's number of ratings.
+        """
+        liked = self.films.take(films, axis=0)
+        pulls = 1 + extra * (1 - liked @ user)
+        return self.films.take(targets, axis=0) / self._ridge(count) @ liked.T * pulls
 
     def _ridge(self, count: int) -> Floats:
         return self.spectrum + np.float32(self.penalty * (1 + count) ** PENALTY_GROWTH)

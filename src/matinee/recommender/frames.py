@@ -16,12 +16,17 @@ STARS = ("predicted", "low", "high")
 
 class Frames:
     def __init__(self, catalogue: Catalogue, scale: Scale) -> None:
-        self._catalogue, self._scale = catalogue.frame.drop("listed"), scale
+        self._catalogue, self._scale = catalogue.frame.drop("listed").get_columns(), scale
         self._names = catalogue.frame["title"].fill_null(catalogue.frame["movieId"].cast(pl.String))
 
     def films(self, rows: Ints) -> pl.DataFrame:
         """What the catalogue says of each film."""
-        return self._catalogue[_indexes(rows)]
+        return _frame(self._columns(rows))
+
+    def _columns(self, rows: Ints) -> list[pl.Series]:
+        # Indexing the whole frame would wake Polars' threads, which takes longer than the work.
+        indexes = _indexes(rows)
+        return [column[indexes] for column in self._catalogue]
 
     @staticmethod
     def pick(ids: pl.Series, rows: Ints) -> pl.Series:
@@ -40,11 +45,10 @@ class Frames:
         """A row for each film in each person's list."""
         people, n = lists.films.shape
         owners, ranks = _places(people, n)
-        *films, imdb, tmdb = self.films(lists.films.ravel()).get_columns()
+        *films, imdb, tmdb = self._columns(lists.films.ravel())
         because = _blanks(people * n)[3] if lists.reasons is None else self._because(lists.reasons)
         columns = [ranks, *films, *self.stars(lists.stars, people * n), because, imdb, tmdb]
-        first, *rest = columns if ids is None else [ids[owners], *columns]
-        frame = first.to_frame().hstack(rest)  # Several times quicker than `pl.DataFrame`.
+        frame = _frame(columns if ids is None else [ids[owners], *columns])
         return frame if lists.filled.all() else frame.filter(lists.filled.ravel())
 
     def shared_list(self, lists: Lists, ids: pl.Series) -> pl.DataFrame:
@@ -71,6 +75,10 @@ class Frames:
         rows = pl.Series(np.where(reasons < 0, np.nan, reasons).ravel(), nan_to_null=True)
         titles = self._names[rows.cast(pl.UInt32)].reshape((-1, reasons.shape[-1])).arr.to_list()
         return (titles.list.drop_nulls() if rows.has_nulls() else titles).alias("because")
+
+
+def _frame(columns: list[pl.Series]) -> pl.DataFrame:
+    return columns[0].to_frame().hstack(columns[1:])  # Several times quicker than `pl.DataFrame`.
 
 
 def _indexes(rows: Ints) -> pl.Series:

@@ -71,10 +71,10 @@ def fit_signals(
     # Films with a rating or two would cost much and say little, unless they are all there is.
     known, rated = int(np.count_nonzero(counts >= 4)), int(np.count_nonzero(counts))
     size = min(MOST_SLOTS, max(known, min(rated, 1000)))
-    slotted = np.sort(np.argsort(-counts, kind="stable")[:size])
-    slots = np.full(len(counts), size, np.int32)
+    slotted = np.argsort(-counts, kind="stable")[:size]  # The most-used weights lie together.
+    slots = np.full(len(counts), size)
     slots[slotted] = np.arange(size)
-    rows = replace(sample, columns=slots[sample.columns])
+    rows = replace(sample, columns=slots.astype(np.int32)[sample.columns])
     penalty = settings.regularisation or 200 * (len(sample.values) / 1e5) ** 0.2
     ease = Ease.fit(rows, confidence(rows.values, scale, 1), size + 1, penalty)
     nearby, trends = None, None

@@ -14,7 +14,7 @@ from matinee.models.hybrid.history import Weights
 from matinee.threads import in_parallel
 
 WINDOW = 15  # Ratings this close in a history are taken to belong together.
-LATEST = 40  # `Nearby` looks at this many of a history's films.
+LATEST = 30  # `Nearby` looks at this many of a history's films.
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,8 @@ class Ease:
 
     def _links(self, rated: Ints, films: Ints) -> Floats:
         cells = films[:, None] * len(self.weights) + rated
-        return self.weights.reshape(-1, 2).take(cells, axis=0).astype(np.float32)
+        pairs = self.weights.view(np.int16).take(cells, mode="clip")
+        return pairs[..., None].view(np.int8).astype(np.float32)
 
 
 @dataclass(frozen=True)

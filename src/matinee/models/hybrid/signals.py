@@ -25,6 +25,7 @@ class Taste(NamedTuple):
     slots: Ints  # (entries,)
     als: Floats  # (people, factors)
     bayes: BayesTaste | None
+    liked: Floats  # (entries,): see `Weights`
     shares: Floats  # (entries,): each one's share of all that the person liked
     profile: Floats  # (people, marks): genres and eras, beyond everybody's liking for them
     habits: Floats  # (people, 3): mean fame and year of what they rated, and the years' spread
@@ -87,7 +88,7 @@ class Signals:
         stars = self.bayes.taste(histories) if self.bayes else None
         moment = self.trends.moment(rows) if self.trends else None
         return Taste(
-            rows, slots, self.als.taste(histories), stars, shares, profile, habits,
+            rows, slots, self.als.taste(histories), stars, weights.liked, shares, profile, habits,
             Ease.inputs(weights), near_inputs, near, moment,
         )  # fmt: skip
 
@@ -148,19 +149,17 @@ class Signals:
     def credit(self, taste: Taste, person: int, films: Ints, slopes: Floats) -> tuple[Ints, Floats]:
         """A person's liked films, and each one's part in Σ slopes · signals: (films, liked)."""
         span = taste.rows.span(person)
-        rated, ratings = taste.rows.columns[span], taste.rows.values[span]
-        (places,) = (ratings >= self.als.scale.liked).nonzero()
-        liked, entries, slots = rated[places], span.start + places, self.slots[films]
+        entries = span.start + (taste.rows.values[span] >= self.als.scale.liked).nonzero()[0]
+        liked, rated, slots = taste.rows.columns[entries], taste.slots[entries], self.slots[films]
 
-        credit = self.ease.credit(
-            taste.slots[entries], taste.ease_inputs[entries], slots, slopes[:, 2:7]
-        )
-        credit += slopes[:, :1] * self.als.credit(rated, ratings, films)[:, places]
-        likeness = self.marks[films] @ (self.marks[liked] - self.usual_marks).T
-        credit += slopes[:, 1:2] * likeness * taste.shares[entries]
+        credit = self.ease.credit(rated, taste.ease_inputs.take(entries, 0), slots, slopes[:, 2:7])
+        extra, count = self.als.confidence * taste.liked[entries], span.stop - span.start
+        credit += slopes[:, :1] * self.als.credit(taste.als[person], count, liked, extra, films)
+        marks = (self.marks.take(liked, axis=0) - self.usual_marks).T * taste.shares[entries]
+        credit += slopes[:, 1:2] * self.marks.take(films, axis=0) @ marks
         if self.nearby and taste.nearby_inputs is not None:
-            inputs = taste.nearby_inputs[:, entries]
-            credit += self.nearby.credit(taste.slots[entries], inputs, slots, slopes[:, 7:])
+            inputs = taste.nearby_inputs.take(entries, axis=1)
+            credit += self.nearby.credit(rated, inputs, slots, slopes[:, 7:])
         return liked, credit
 
 
