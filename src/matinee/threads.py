@@ -33,15 +33,10 @@ def count() -> int:
 
 def serial_blas() -> AbstractContextManager[Any]:
     """Keep BLAS to the calling thread: its own threads would fight ours, and round differently."""
-    limit: AbstractContextManager[Any] = _libraries().limit(limits=1, user_api="blas")
+    from threadpoolctl import threadpool_limits
+
+    limit: AbstractContextManager[Any] = threadpool_limits(1, "blas")
     return limit
-
-
-@cache
-def _libraries() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
 
 
 @cache

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -69,6 +70,7 @@ def train(
 
         training = Training(shards, source.catalogue, source.scale, seed, monitor or Monitor())
         checkpoints = CheckpointFolder.beside(path, training, recipe) if path else None
+        import_module("scipy.linalg")  # It has a BLAS of its own, which is limited only if loaded.
         with serial_blas(), _word_on_compiling():
             model = ALGORITHMS[algorithm].fit(replace(training, checkpoints=checkpoints), chosen)
         _check_finite(model, algorithm)
