@@ -13,6 +13,8 @@ import numba
 import numpy as np
 import polars as pl
 
+from matinee.threads import serial_blas
+
 # The sizes of the MovieLens releases, and two shapes that are unlike them.
 SHAPES = {
     "100k": {"ratings": 100_836, "users": 610, "films": 9_742},
@@ -57,7 +59,8 @@ def generate(
 
     # One law fits the popularity of films in every MovieLens release.
     fame = (rng.permutation(films) + min(300, films / 10)) ** -2.0
-    affinity = np.exp(11 * topics @ film_points.T)
+    with serial_blas():  # Threads would round differently, and change every later draw.
+        affinity = np.exp(11 * topics @ film_points.T)
     shelves = (affinity * (fame / affinity.sum(axis=0))).cumsum(axis=1)
     quality = rng.normal(3.3, 0.35, films) + 0.07 * np.log(fame / fame.mean())
     counts = _activity(rng, ratings, users, films, omnivores)
