@@ -20,24 +20,35 @@ PROTOCOLS = {
 }
 
 
+def thresholds(data: Dataset) -> list[float]:
+    """The least rating that a peer may learn from: liked, a little below, or any."""
+    scale = data.scale
+    return [scale.liked, scale.liked - (scale.high - scale.low) / 8, scale.low]
+
+
 def tuned_implicit(inner: Fold, iterations: int = 15) -> dict[str, float]:
     """The settings of implicit's 128-factor ALS that do best on `inner`."""
 
-    def settings(penalty: float, extra: float) -> dict[str, float]:
-        return {"factors": 128, "regularization": penalty, "alpha": 1 + extra}
+    def settings(least: float, penalty: float, extra: float) -> dict[str, float]:
+        return {"least": least, "factors": 128, "regularization": penalty, "alpha": 1 + extra}
 
-    def score(**tried: float) -> float:
-        return ndcg(
-            peers.implicit(inner.train, iterations=iterations, **settings(**tried))(), inner
-        )
+    def score(least: float, **tried: float) -> float:
+        fit = peers.implicit(inner.train, iterations=iterations, **settings(least, **tried))
+        return ndcg(fit(), inner)
 
-    guess = round(len(inner.train.ratings.values) ** 0.3)
-    return settings(**peers.climb(score, penalty=guess, extra=4))
+    guess = {"penalty": round(len(inner.train.ratings.values) ** 0.3), "extra": 4}
+    least = max(thresholds(inner.train), key=partial(score, **guess))
+    return settings(least, **peers.climb(partial(score, least), **guess))
 
 
 def tuned_ease(inner: Fold, data: Dataset) -> matinee.Recommender:
-    fit = peers.ease(inner.train)
-    return peers.ease(data)(**peers.climb(lambda penalty: ndcg(fit(penalty), inner), penalty=200))
+    def tuned(least: float) -> tuple[float, float, float]:
+        fit = peers.ease(inner.train, least)
+        penalty = peers.climb(lambda penalty: ndcg(fit(penalty), inner), penalty=200)["penalty"]
+        return ndcg(fit(penalty), inner), least, penalty
+
+    _, least, penalty = max(map(tuned, thresholds(data)))
+    return peers.ease(data, least)(penalty)
 
 
 def protocol(bench: Bench, name: str) -> Iterator[Row]:

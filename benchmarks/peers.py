@@ -48,18 +48,18 @@ class Peer(Model[Histories]):
         return Recommender(self, data, np.zeros(len(data.catalogue), int), {})
 
 
-def matrix(data: Dataset, rows: Rows | None = None, *, liked: bool = False) -> sparse.csr_matrix:
-    """A 1 for each rated film, or for each liked one."""
+def matrix(data: Dataset, rows: Rows | None = None, least: float = -np.inf) -> sparse.csr_matrix:
+    """A 1 for each rating of at least `least`."""
     rows = rows or data.ratings
-    rows = rows.keep(rows.values >= data.scale.liked) if liked else rows
+    rows = rows.keep(rows.values >= least)
     entries = np.ones_like(rows.values), rows.columns, rows.starts
     return sparse.csr_matrix(entries, (len(rows), len(data.catalogue))).sorted_indices()
 
 
-def implicit(data: Dataset, liked: bool = True, **settings: Any) -> Fit:
+def implicit(data: Dataset, least: float = -np.inf, **settings: Any) -> Fit:
     from implicit.cpu.als import AlternatingLeastSquares
 
-    plays = matrix(data, liked=liked)
+    plays = matrix(data, least=least)
 
     def fit() -> Recommender:
         with threadpool_limits(1, "blas"):
@@ -69,7 +69,7 @@ def implicit(data: Dataset, liked: bool = True, **settings: Any) -> Fit:
         def score(people: Histories) -> np.ndarray:
             users, new = als.user_factors[people.users], np.flatnonzero(people.users == NEWCOMER)
             if len(new):
-                users[new] = als.recalculate_user(new, matrix(data, people.rows, liked=liked)[new])
+                users[new] = als.recalculate_user(new, matrix(data, people.rows, least)[new])
             return users @ als.item_factors.T
 
         return Peer(als, score).on(data)
@@ -78,12 +78,12 @@ def implicit(data: Dataset, liked: bool = True, **settings: Any) -> Fit:
 
 
 def irspack(
-    data: Dataset, factors: int, iterations: int, regularization: float, alpha: float
+    data: Dataset, least: float, factors: int, iterations: int, regularization: float, alpha: float
 ) -> Fit:
     """iALS on the very loss that implicit minimises with these settings."""
     from irspack import IALSRecommender
 
-    extra = matrix(data, liked=True) * (alpha - 1)
+    extra = matrix(data, least=least) * (alpha - 1)
 
     def fit() -> Recommender:
         als = IALSRecommender(
@@ -96,9 +96,9 @@ def irspack(
     return fit
 
 
-def ease(data: Dataset) -> Callable[[float], Recommender]:
-    """From a penalty to EASE (Steck, 2019) on liked films. One decomposition serves them all."""
-    likes = matrix(data, liked=True)
+def ease(data: Dataset, least: float) -> Callable[[float], Recommender]:
+    """From a penalty to EASE (Steck, 2019). One decomposition serves every penalty."""
+    likes = matrix(data, least=least)
     films = np.argsort(-likes.getnnz(axis=0))[: min(EASE_FILMS, len(np.unique(likes.indices)))]
     likes = likes[:, films]
     if wide := likes.shape[0] < len(films):
@@ -114,7 +114,7 @@ def ease(data: Dataset) -> Callable[[float], Recommender]:
 
         def score(people: Histories) -> np.ndarray:
             scores = np.zeros((len(people.users), len(data.catalogue)), np.float32)
-            given = matrix(data, people.rows, liked=True)[:, films]
+            given = matrix(data, people.rows, least)[:, films]
             scores[:, films] = given @ shrunk @ axes.T / (1 - diagonal)
             return scores
 

@@ -137,7 +137,7 @@ def recipe(bench: Bench) -> Iterator[Row]:
 
 def training(bench: Bench) -> Iterator[Row]:
     ours, peak = bench.trained("32m", DEFAULT)[1]
-    theirs, _ = timed(peers.implicit(bench.dataset("32m"), liked=False), 0)
+    theirs, _ = timed(peers.implicit(bench.dataset("32m")), 0)
     yield row(
         f"`matinee train`, {bench.label('32m')}", "implicit's default fit alone", ours, theirs,
         within=2, results=(f"{peak:.1f} GB of at most 6", ""), reached=peak <= 6,

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -182,6 +183,7 @@ class Recommender:
         if len(people) <= size:
             yield answer(people)
             return
+        size = ceil(len(people) / (2 * ceil(len(people) / (2 * size))))  # No thread is left idle.
         with serial_blas():
             firsts = range(0, len(people), size)
             yield from in_parallel(

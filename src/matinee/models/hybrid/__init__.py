@@ -46,14 +46,14 @@ class Hybrid(Model[Taste]):
 
         def reasons(places: Ints) -> Ints:
             """The liked films whose share of each signal, at the ranker's slope, adds most."""
-            row = np.arange(len(films))[:, None]
+            row, place = (np.arange(size)[:, None] for size in places.shape)
             slopes = features.by_signal(self.ranker.slopes(features.table[row, places]))
             found = np.full((*places.shape, REASONS), -1)
             for person, listed in enumerate(films[row, places]):
                 liked, credit = self.signals.credit(taste, person, listed, slopes[person])
                 if len(liked):
                     most = best(credit, REASONS)
-                    helped = np.take_along_axis(credit, most, axis=1) > 0
+                    helped = credit[place, most] > 0
                     found[person, :, : most.shape[1]] = np.where(helped, liked[most], -1)
             return found
 

@@ -63,7 +63,7 @@ class Ease:
 
     def _links(self, rated: Ints, films: Ints) -> Floats:
         cells = films[:, None] * len(self.weights) + rated
-        pairs = self.weights.view(np.int16).take(cells, mode="clip")
+        pairs = self.weights.view(np.int16).take(cells)
         return pairs[..., None].view(np.int8).astype(np.float32)
 
 
@@ -94,7 +94,8 @@ class Nearby:
 
     def signals(self, rated: Ints, inputs: Floats) -> Floats:
         """(signals, slots) for one history."""
-        return inputs[:, -LATEST:] @ self.weights[rated[-LATEST:]].astype(np.float32)
+        lines = self.weights.take(rated[-LATEST:], axis=0).astype(np.float32)
+        return (inputs[:, None, -LATEST:] @ lines)[:, 0]
 
     def credit(self, rated: Ints, inputs: Floats, films: Ints, slopes: Floats) -> Floats:
         """(films, rated): each entry's part in Σ slopes · signals."""

@@ -16,7 +16,7 @@ from matinee.models.hybrid.neighbours import Ease, Nearby
 from matinee.models.hybrid.trends import WIDE, Moment, Trends
 from matinee.models.selection import standardised
 
-SHORTLIST = 150
+SHORTLIST = 128
 ABSOLUTE = ("als", "content", "liked", "seen")  # The ranker sees these unstandardised too.
 
 
