@@ -47,7 +47,7 @@ def main(source: str, seeds: str = "3") -> None:
             fold = split(data, how, seed)
             with mock.patch.object(Ranker, "fit", wraps=Ranker.fit) as fit:
                 model = matinee.train(fold.train, seed=seed)
-            training, names, lessons = fit.call_args.args
+            training, names, _ = fit.call_args.args
             rankers = {group: without(model, x, *fit.call_args.args) for group, x in GROUPS.items()}
             rankers["Learning: the plain blend"] = without(model, (), training, names, [])
             for group, changed in rankers.items():

@@ -1,6 +1,7 @@
 """The one pool of threads. Kernels and NumPy release the GIL, so threads are enough."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,9 +14,14 @@ import polars as pl
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+NAME = "matinee-worker"
+
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`work` on each item, in order, with few results waiting at a time. Calls must not nest."""
+    """`work` on each item, in order, with few results waiting at a time."""
+    if threading.current_thread().name.startswith(NAME):  # The pool must not wait for itself.
+        yield from map(work, items)
+        return
     pool = _pool(os.getpid())
     waiting: deque[Future[Result]] = deque()
     for item in items:
@@ -42,4 +48,4 @@ def serial_blas() -> AbstractContextManager[Any]:
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """One per process: a forked child does not inherit its parent's threads."""
-    return ThreadPoolExecutor(count(), "matinee")
+    return ThreadPoolExecutor(count(), NAME)

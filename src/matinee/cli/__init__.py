@@ -1,5 +1,7 @@
 """The command line. Commands parse, call and print; the logic is in the layers below."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -12,6 +14,7 @@ def main() -> None:
     from matinee.errors import MatineeError
 
     console.set_up()
+    atexit.register(gc.freeze)  # Spares a last walk over every object that the libraries made.
     try:
         try:
             app()

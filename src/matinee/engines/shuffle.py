@@ -60,8 +60,8 @@ class Files:
         """None for a source that cannot be read in parts."""
         if not isinstance(data, str | os.PathLike) or data == "sample":
             return None
-        path = sources._path(data, note).absolute()
-        if path.is_dir() and (names := sources._parts(folder := open_folder(path))):
+        path = sources.path_of(data, note).absolute()
+        if path.is_dir() and (names := sources.parts_of(folder := open_folder(path))):
             return cls(folder, names, columns, True)
         if path.is_file() and not is_folder(path):
             usual = path.name.lower() in movielens.RATINGS
@@ -69,12 +69,12 @@ class Files:
         return None
 
     def read(self, number: int, remark: Callable[[str], None]) -> tuple[Table, pl.DataFrame]:
-        (table,) = sources._partitions(self.folder, [self.names[number]])
+        (table,) = sources.partitions(self.folder, [self.names[number]])
         if table.frame.is_empty() and len(self.names) > 1:  # Spark writes such parts.
             return table, pl.DataFrame(schema=dict.fromkeys((*IDS, "rating"), pl.UInt32))
-        frame = sources._ratings(table, self.columns, remark)
+        frame = sources.ratings_in(table, self.columns, remark)
         if self.as_text:
-            written = dict(zip(IDS, sources._pairs(table, self.columns)[1], strict=True))
+            written = dict(zip(IDS, sources.pairs_in(table, self.columns)[1], strict=True))
             frame = frame.with_columns(**{name: table.text(written[name]) for name in self.as_text})
         return table, frame
 
@@ -99,7 +99,7 @@ class Shuffled:
         header = Table.joined(survey.headers, str(files.folder.path))
         users, films = (survey.counts[name][name] for name in IDS)
         if users.is_empty():
-            sources._ratings(header, files.columns, note)  # Raises the usual error.
+            sources.ratings_in(header, files.columns, note)  # Raises the usual error.
         for remark in survey.notes:
             note(remark)
 
@@ -140,7 +140,7 @@ class Shuffled:
                     file.flush()
                     arrays[name] = np.asarray(np.memmap(file, kind, "r"))
         data = Dataset(Rows(starts, **arrays), self._users, self.catalogue, self.scale, self._liked)
-        for remark in sources._remarks(data, self._rows, self._listed):
+        for remark in sources.remarks(data, self._rows, self._listed):
             note(remark)
         return data
 
@@ -187,7 +187,7 @@ def _survey(files: Files, number: int) -> Survey:
     table, frame = files.read(number, notes.append)
     titled = len(frame) and table.find(*TITLE, *GENRES, *IMDB, *TMDB)
     return Survey(
-        {name: sources._widened(frame[name].value_counts()) for name in IDS},
+        {name: sources.widened(frame[name].value_counts()) for name in IDS},
         {(name, kind == pl.String) for name, kind in frame.schema.items() if len(frame)},
         [Table(table.frame.clear(), table.name, str)],
         [catalogue_of(table, notes.append, frame["movieId"]).frame] if titled else [],

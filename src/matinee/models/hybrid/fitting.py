@@ -20,6 +20,7 @@ from matinee.models.hybrid.signals import Signals
 from matinee.models.hybrid.trends import Trends
 from matinee.models.popular import Popular
 from matinee.models.training import Monitor, Training
+from matinee.threads import in_parallel
 
 # What keeps large data cheap. `als` and `bayes` see every rating, and cover the other films.
 NEIGHBOUR_RATINGS = 8_000_000  # Neighbours and trends come from users with about this many.
@@ -33,18 +34,22 @@ def fit(training: Training, settings: Hybrid.Settings) -> tuple[Signals, Ranker]
     )
     signals = fit_signals(training, _sample(training, NEIGHBOUR_RATINGS), settings)
 
-    sample, taught = _sample(training, LESSON_RATINGS), list[Lessons]()
-    # Where users are few, each teaches under several splits.
-    splits = int(np.clip(round(PUPILS / len(sample)), 1, 4))
-    for split in range(splits):
-        training.monitor.progress("practice", split, splits)
+    sample = _sample(training, LESSON_RATINGS)
+    splits = int(np.clip(round(PUPILS / len(sample)), 1, 4))  # Few users each teach several times.
+
+    def practise(split: int) -> list[Lessons]:
         random = training.random("lessons", split)
         shown, held = hold_back(sample, (np.arange(len(sample)) + split) % splits / splits, random)
-        if _can_stand_in(shown, signals):
-            shards = LocalShards(shown, len(training.catalogue))
-            inner = replace(training, shards=shards, monitor=Monitor(), checkpoints=None)
-            copy = fit_signals(inner, shown, replace(settings, iterations=24), like=signals)
-            taught += lessons(copy, shown, held, random)
+        if not _can_stand_in(shown, signals):
+            return []
+        shards = LocalShards(shown, len(training.catalogue))
+        inner = replace(training, shards=shards, monitor=Monitor(), checkpoints=None)
+        copy = fit_signals(inner, shown, replace(settings, iterations=24), like=signals)
+        return lessons(copy, shown, held, random)
+
+    training.monitor.progress("practice", 0, 1)
+    parts = in_parallel(practise, range(splits)) if splits > 1 else [practise(0)]
+    taught = [lesson for part in parts for lesson in part]
 
     someone = signals.taste(Histories.of_newcomers(sample.between(0, 1)))
     names = signals.features(someone, np.zeros((1, 1), np.int64)).names
