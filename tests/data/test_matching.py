@@ -44,6 +44,8 @@ RATINGS = {
     "Moonlight": 40,
     "Fair Play (2023)": 1,
     "Брат (1997)": 3,
+    "Athena": 2,
+    "Athena (2022)": 2,
 }
 LISTED = list(RATINGS)
 FILMS = pl.DataFrame({"title": LISTED}).with_row_index("movieId", 100)
@@ -93,6 +95,8 @@ def outcome(matcher=MATCHER, **entry):
         ("Dune: Part Two", 2021, "not found"),
         ("Dune: Behind the Scenes", 2021, "not found"),
         ("Star Wars", 1978, "not found"),
+        ("Casa Blanca", 1943, "not found"),
+        ("Athena", 1954, "not found"),
         ("Fair Play", 2024, "newer"),
         ("Moonlight", 2025, "newer"),
         (None, None, "not found"),

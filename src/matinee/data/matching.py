@@ -159,8 +159,8 @@ class Matcher:
         """The `points` of each `film` whose title and year may be an `entry`'s.
 
         In the same year, a film's title earns 4 and its other names 2, with 1 more for the very
-        same spelling. A shortened name in the same year, or a whole name in a year that is one off
-        or unknown, earns 1: never both kinds of doubt at once.
+        same spelling. A shortened name in the same year, or the same words in a year that is one
+        off or unknown, earns 1: never both kinds of doubt at once.
         """
         if asked.is_empty():  # spares building the names
             return pl.DataFrame(schema={"entry": pl.UInt32, "film": pl.Int64, "points": pl.Int32})
@@ -176,8 +176,10 @@ class Matcher:
         gap = (pl.col("year") - pl.col("year_film")).abs()
         whole = (form == "title") & theirs.is_in(["title", "other"])
         shortened = (form == "title") | (form.is_in(["other", "first"]) & (theirs == "title"))
-        near = whole & (gap <= _QUIET_YEARS).fill_null(True)
+        undated = (whole & pl.col("year_film").is_null()).any().over("entry")
+        near = whole & (undated | (gap <= _QUIET_YEARS)).fill_null(True)
         rival = pl.col("rival")
+        same_words = pl.col("words") == pl.col("words_film")
         spelt_alike = (pl.col("name") == pl.col("name_film")).cast(pl.Int32)
         points = (
             pl.when(pl.col("year").is_null())
@@ -186,7 +188,7 @@ class Matcher:
             .then(pl.when(theirs == "title").then(4).otherwise(2) + spelt_alike)
             .when(gap == 0, shortened)
             .then(1)
-            .when((gap == 1).fill_null(True), rival, ~pl.col("newer"))
+            .when((gap == 1).fill_null(True), rival, same_words, ~pl.col("newer"))
             .then(pl.when(pl.col("film").filter(rival).n_unique().over("entry") == 1).then(1))
         )
         return (
