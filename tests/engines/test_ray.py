@@ -15,7 +15,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import matinee
-from matinee.recommender import store
+from matinee.recommender import checkpoints, store
 from matinee.recommender.options import Options
 
 ray = pytest.importorskip("ray")
@@ -117,6 +117,25 @@ def test_blocks_are_worked_on_by_both_nodes_and_gathered_on_disk(cluster, folder
         assert len(set(nodes)) == 2
         assert os.getpid() not in workers
     assert isinstance(shuffled.gathered(None).ratings.values.base, np.memmap)
+
+
+@pytest.mark.parametrize(("first", "second"), [("ray", "local"), ("local", "ray")])
+def test_either_engine_resumes_the_other(cluster, folder, tmp_path, monkeypatch, first, second):
+    steps = []
+
+    class Interrupter(matinee.Monitor):
+        def progress(self, stage, done, total):
+            steps.append(done)
+            if steps == [0, 1, 2, 3]:
+                raise KeyboardInterrupt
+
+    monkeypatch.setattr(checkpoints, "SECONDS", 0)
+    settings = {"algorithm": "als", **QUICK["als"]}
+    job = {"out": tmp_path / "model", "monitor": Interrupter(), **settings}
+    with pytest.raises(KeyboardInterrupt):
+        matinee.train(folder, engine=first, **job)
+    assert_same(matinee.train(folder, engine=second, **job), matinee.train(folder, **settings))
+    assert steps[4:] == [2, 3, 4]
 
 
 def test_a_frame_is_handed_out_by_the_driver(cluster, ratings):
