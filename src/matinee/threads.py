@@ -1,12 +1,13 @@
 """The one pool of threads. Kernels and NumPy release the GIL, so threads are enough."""
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 import polars as pl
@@ -39,10 +40,16 @@ def count() -> int:
 
 def serial_blas() -> AbstractContextManager[Any]:
     """Keep BLAS to the calling thread: its own threads would fight ours, and round differently."""
-    from threadpoolctl import threadpool_limits
-
-    limit: AbstractContextManager[Any] = threadpool_limits(1, "blas")
+    limit: AbstractContextManager[Any] = _libraries(len(sys.modules)).limit(limits=1)
     return limit
+
+
+@lru_cache(1)
+def _libraries(modules: int) -> Any:
+    """Finding them takes milliseconds, and only an import can bring another."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 @cache

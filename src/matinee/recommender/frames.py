@@ -73,7 +73,8 @@ class Frames:
 
     def _because(self, reasons: Ints) -> pl.Series:
         rows = pl.Series(np.where(reasons < 0, np.nan, reasons).ravel(), nan_to_null=True)
-        titles = self._names[rows.cast(pl.UInt32)].reshape((-1, reasons.shape[-1])).arr.to_list()
+        titles = self._names[rows.cast(pl.UInt32)].reshape((-1, reasons.shape[-1]))
+        titles = titles.cast(pl.List(pl.String))
         return (titles.list.drop_nulls() if rows.has_nulls() else titles).alias("because")
 
 
