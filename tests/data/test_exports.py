@@ -204,3 +204,13 @@ def test_a_list_for_letterboxd():
     films = {"title": ["Heat", "M"], "year": [1995, None], "imdbId": [113277, None]}
     listed = letterboxd_list(pl.DataFrame(films | {"tmdbId": [949, None]}))
     assert listed.write_csv() == "imdbID,tmdbID,Title,Year\ntt0113277,949,Heat,1995\n,,M,\n"
+
+
+@pytest.mark.parametrize(
+    ("commas", "rows", "complaint"),
+    [(30_000, 90_000, "far more than its rows fill"), (25, 8_000_000, "over 100,000 rows")],
+)
+def test_a_small_zip_cannot_become_a_vast_table(commas, rows, complaint):
+    table = "Name,Rating" + "," * commas + "\n" + "a,4\n" * rows
+    with pytest.raises(MatineeError, match=complaint):
+        parse_export(zipped({"ratings.csv": table}), "export.zip")

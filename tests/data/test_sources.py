@@ -197,3 +197,26 @@ def test_importing_is_light():
     code = "import sys, matinee.data.sources; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"charset_normalizer", "numba", "pandas", "pooch", "scipy"} & set(loaded)
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_zip_whose_unpacking_cannot_be_bounded_is_refused(tmp_path, method):
+    with zipfile.ZipFile(tmp_path / "data.zip", "w", method) as archive:
+        archive.writestr("ratings.csv", RATINGS)
+    with pytest.raises(MatineeError, match="Unpack it first"):
+        read_dataset(tmp_path / "data.zip")
+
+
+def test_parquet_that_makes_polars_panic_is_called_damaged(tmp_path, monkeypatch):
+    def panic(data):  # Which damage does this changes between versions, and some aborts.
+        raise pl.exceptions.PanicException("invalid num_bits 236")
+
+    monkeypatch.setattr(pl, "read_parquet", panic)
+    (tmp_path / "ratings.parquet").write_bytes(b"PAR1\xff")
+    with pytest.raises(MatineeError, match="is damaged"):
+        read_pairs(tmp_path / "ratings.parquet")
+
+
+def test_an_unknown_date_order_is_refused():
+    with pytest.raises(MatineeError, match="Expected dmy or mdy"):
+        Columns(date_order="ymd")

@@ -15,6 +15,7 @@ from matinee.errors import MatineeError
 
 LARGE = 1 << 20  # bytes from which Polars parses a file, if it is regular enough
 SAMPLE = 1 << 16  # bytes from which the layout is judged
+WIDE, MOST_CELLS = 30, 10_000_000  # short rows under a wide header are padded, up to a point
 COLONS = "\x1f"  # stands for MovieLens's "::", as parsers take one character
 ALONE = "\x1e"  # a separator that never occurs, for a single column
 HEADING = re.compile(r"(?i)((movie|film)[ _]?)?(title|name)|movie|film")
@@ -42,6 +43,10 @@ def split(
         separator = ALONE
     top = list(islice(_records(sample, separator, name), 100))
     header, skip = _header(top, name, fields)
+    if len(header) > WIDE:
+        text = _read(source)
+        if len(header) * count_lines(text) > max(MOST_CELLS, len(text)):
+            raise MatineeError(f"{name} has {len(header):,} columns, far more than its rows fill.")
     if (len(source) if isinstance(source, bytes) else source.stat().st_size) >= LARGE:
         columns = zip(*(cells for line, cells in top if line > skip), strict=False)
         as_text = dict.fromkeys(header, pl.String())
@@ -49,6 +54,10 @@ def split(
             with suppress(pl.exceptions.PolarsError):
                 return _split_fast(source, separator, schema, skip)
     return _split_with_care(_utf8(_read(source), name).decode(), separator, header, skip, name)
+
+
+def count_lines(text: bytes) -> int:
+    return max(text.count(b"\n"), text.count(b"\r"))
 
 
 def is_streamable(path: Path) -> bool:

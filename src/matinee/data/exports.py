@@ -12,8 +12,9 @@ from typing import Any
 
 import polars as pl
 
+from matinee.data.delimited import count_lines
 from matinee.data.entries import SCHEMA, entries_of, on_scale
-from matinee.data.folders import open_folder
+from matinee.data.folders import BOUNDED, open_folder
 from matinee.data.tables import Source, Table, parse_table, read_bytes, read_table
 from matinee.errors import MatineeError
 
@@ -59,8 +60,7 @@ def parse_export(data: bytes, name: str) -> pl.DataFrame:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = [archive.getinfo(file) for file in _chosen(archive.namelist(), name)]
             _check_size(sum(member.file_size for member in members), name)
-            # Only these two methods stop unpacking at the size that was asked for.
-            if {m.compress_type for m in members} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+            if {m.compress_type for m in members} - BOUNDED:
                 raise NotImplementedError("it is packed in an unusual way")
             files = {m.filename: archive.open(m).read(m.file_size + 1) for m in members}
     except MatineeError:
@@ -126,9 +126,12 @@ def _parse_file(data: bytes, name: str) -> pl.DataFrame:
     _check_size(len(data), name)
     if data.startswith((b"\x1f\x8b", b"PAR1")):  # either may unpack to any size
         raise MatineeError(f"{name} is compressed. Expected a zip, a CSV file or a JSON file.")
+    too_many = MatineeError(f"{name} has over {MAX_ROWS:,} rows, too many for an export.")
+    if not _is_json(data) and count_lines(data) > 3 * MAX_ROWS:  # before they fill the memory
+        raise too_many
     table = _trakt(data, name) if _is_json(data) else parse_table(data, name)
     if len(table.frame) > MAX_ROWS:
-        raise MatineeError(f"{name} has over {MAX_ROWS:,} rows, too many for an export.")
+        raise too_many
     return entries_of(table)
 
 

@@ -10,6 +10,9 @@ from pathlib import Path
 from matinee.data.tables import Table, parse_table, read_bytes, read_table, reading, within_limit
 from matinee.errors import MatineeError
 
+# Only these two methods stop unpacking at the size that was asked for.
+BOUNDED = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}
+
 
 @dataclass(frozen=True)
 class Folder:
@@ -24,6 +27,8 @@ class Folder:
         with _opened(self.path) as archive:
             if archive.getinfo(name).flag_bits & 1:
                 raise MatineeError(f"{self.path} is locked with a password. Unpack it first.")
+            if archive.getinfo(name).compress_type not in BOUNDED:
+                raise MatineeError(f"{self.path} is packed in an unusual way. Unpack it first.")
             with archive.open(name) as member:
                 return within_limit(member, str(self.path / name))
 

@@ -49,6 +49,10 @@ class Columns:
     time: str | None = None
     date_order: DateOrder | None = None
 
+    def __post_init__(self) -> None:
+        if self.date_order not in (None, "dmy", "mdy"):
+            raise MatineeError(f"date_order is {self.date_order!r}. Expected dmy or mdy.")
+
 
 USUAL = Columns()
 

@@ -15,6 +15,7 @@ from typing import IO, Any, Protocol, Self
 
 import numpy as np
 import polars as pl
+from polars.exceptions import PanicException, PolarsError
 
 from matinee.data import dates, delimited
 from matinee.data.dates import DateOrder
@@ -58,7 +59,7 @@ class Table:
                 )
         try:
             frame = pl.concat([part.frame for part in parts], how="diagonal_relaxed")
-        except pl.exceptions.PolarsError as error:
+        except PolarsError as error:
             raise MatineeError(f"The files in {name} differ in their types: {error}") from error
         starts = [0, *accumulate(len(part.frame) for part in parts)]
 
@@ -213,7 +214,7 @@ def parse_table(data: bytes, name: str, fields: Sequence[str] = ()) -> Table:
         if data.startswith(b"PAR1"):
             frame = pl.read_parquet(data)
             return _tidy(frame, range(1, len(frame) + 1), name, "row")
-    except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:
+    except (OSError, EOFError, zlib.error, PolarsError, PanicException) as error:
         raise MatineeError(f"{name} is damaged: {error}") from error
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise MatineeError(f"{name} is a workbook or a zip, not a table. Save it as CSV.")
