@@ -2,6 +2,7 @@
 
 import zipfile
 
+import pandas as pd
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -54,8 +55,40 @@ def test_like_and_dislike_are_the_ends_of_the_scale_and_outrank_a_file(model, ex
 
 def test_a_dislike_outranks_a_viewing_in_a_watch_log(train, ratings, movies):
     model = train(ratings.drop("rating"), "als", movies=movies)
-    expected = model.recommend(ratings={10: 1, 20: None})
-    assert_frame_equal(model.recommend(ratings={10: 1, 20: 1}, dislike=20), expected)
+    expected = model.recommend(like=10, n=400).remove(movieId=20).head(20).drop("rank")
+    for asked in ({"like": 10}, {"ratings": {10: 1, 20: 1}}, {"ratings": {10: 5, 20: 5}}):
+        assert_frame_equal(model.recommend(**asked, dislike=20).drop("rank"), expected)
+
+
+def test_a_like_beside_ratings_out_of_five_counts_in_a_watch_log(train, ratings, movies):
+    model = train(ratings.drop("rating"), "als", movies=movies)
+    assert_frame_equal(model.recommend(ratings={10: 5}, like=20), model.recommend(like=[10, 20]))
+
+
+def test_the_top_of_a_scale_is_on_it_though_float32_rounds_it_down(train, ratings):
+    model = train(ratings.with_columns(pl.col("rating").cast(pl.Float64) * 0.94), "bayes")
+    assert model.data.scale.high < 4.7
+    for given in ({1: 4.7}, pl.DataFrame({"movieId": [1], "rating": [4.7]})):
+        assert_frame_equal(model.recommend(ratings=given), model.recommend(like=1))
+
+
+def test_film_ids_that_are_imdbs_match_an_imdb_export(train, ratings):
+    constants = "tt" + pl.col("movieId").cast(pl.String).str.zfill(7)
+    model = train(ratings.with_columns(movieId=constants), "popular")
+    export = pl.DataFrame({"Const": ["tt0000012"], "Title": ["Il film"], "Your Rating": [8]})
+    assert model.match(export)["movieId"].to_list() == ["tt0000012"]
+
+
+@pytest.mark.parametrize("column", [pl.Series, pd.Series, pd.Index, pd.array, iter])
+def test_any_column_will_do_for_a_list(model, column):
+    asked = {"user": [1, 2], "among": list(range(1, 90)), "genre": ["Comedy", "Drama"]}
+    columns = {name: column(values) for name, values in asked.items()}
+    assert_frame_equal(model.recommend(**columns, not_genre=None), model.recommend(**asked))
+
+
+def test_similar_refuses_an_option_that_it_would_ignore(model):
+    with pytest.raises(MatineeError, match="similar takes no adventure"):
+        model.similar(1, adventure=0.5)
 
 
 def test_likes_add_to_a_file_of_one_user_but_not_of_several(model, ratings):

@@ -45,7 +45,8 @@ class Catalogue:
     def of(cls, films: pl.DataFrame) -> Self:
         """A catalogue from distinct `movieId`s and any of the other columns."""
         films = pl.concat([pl.DataFrame(schema=SCHEMA), films], how="diagonal")
-        films = films.with_columns(pl.col("genres").fill_null([]))
+        own = pl.col("movieId").cast(pl.String).str.extract(r"^tt([0-9]{7,9})$").cast(pl.Int64)
+        films = films.with_columns(pl.col("genres").fill_null([]), pl.col("imdbId").fill_null(own))
         films = films.cast({pl.selectors.by_name("movieId") & pl.selectors.integer(): pl.Int64})
         return cls(films.select("movieId", *SCHEMA).sort("movieId").rechunk())
 

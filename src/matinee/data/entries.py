@@ -93,7 +93,7 @@ def on_scale(entries: pl.DataFrame, scale: Scale) -> pl.Series:
 
 def _top_of(ratings: pl.Series, scale: Scale) -> pl.Expr:
     """The top of the scale of a list that does not say, or null if that is the model's own."""
-    values = ratings.drop_nulls().to_numpy()
+    values = ratings.drop_nulls().cast(pl.Float32).to_numpy()  # as the scale's ends are
     most = values.max(initial=0)
     if not scale.has_stars:
         return pl.lit(next((top for top in (1, 5, 10) if most <= top), 100))

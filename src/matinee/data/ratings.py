@@ -24,6 +24,11 @@ class Scale:
     def has_stars(self) -> bool:
         return self.low < self.high
 
+    def admits(self, rating: float) -> bool:
+        """Half a star, where nobody in the data went below one, is still the same scale."""
+        slack = 1e-6 * max(abs(self.low), abs(self.high))  # The ends were rounded to float32.
+        return not self.has_stars or min(self.low, 0) - slack <= rating <= self.high + slack
+
 
 @dataclass(frozen=True)
 class Rows:

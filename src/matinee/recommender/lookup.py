@@ -1,7 +1,7 @@
 """From the ids, titles and exports in a question to the rows that a model knows."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -20,7 +20,7 @@ from matinee.errors import MatineeError, NotFoundError
 from matinee.models.base import NEWCOMER, Histories
 from matinee.notes import note
 from matinee.recommender.frames import Frames
-from matinee.recommender.people import People, find_film, typed_entries
+from matinee.recommender.people import People, find_films, typed_entries
 
 Id = int | str
 Ratings = Source | Mapping[Any, float | None]
@@ -42,11 +42,11 @@ class Lookup:
         return Matcher(self._data.catalogue, self._counts)
 
     def film(self, film: Id) -> int:
-        return find_film(film, self._ids, self.matcher)
+        return find_films([film], self._ids, self.matcher)[0]
 
     def marked(self, films: Films) -> Mask:
         """The films of a list of titles or ids, or of an export."""
-        matched = self.matched(dict.fromkeys(films) if isinstance(films, _SEVERAL) else films)
+        matched = self.matched(dict.fromkeys(_several(films)) if _is_several(films) else films)
         marked = np.zeros(len(self._ids), np.bool_)
         marked[matched["film"].drop_nulls().to_numpy()] = True
         return marked
@@ -92,8 +92,9 @@ class Lookup:
         liked, disliked, scale = _several(like), _several(dislike), self._data.scale
         if both := [film for film in liked if film in disliked]:
             raise MatineeError(f"{both[0]!r} is both liked and disliked.")
-        lowest = scale.low if scale.has_stars else None
-        return {**dict.fromkeys(liked, scale.high), **dict.fromkeys(disliked, lowest)}
+        # To a model of a watch log, to have seen a film is to like it, unless it is rated low.
+        highest, lowest = (scale.high, scale.low) if scale.has_stars else (None, 0)
+        return {**dict.fromkeys(liked, highest), **dict.fromkeys(disliked, lowest)}
 
     def _newcomers(self, source: Ratings, opinions: dict[Id, float | None]) -> People:
         entries = self.matched(source)
@@ -121,11 +122,16 @@ class Lookup:
         return int(row)
 
 
-_SEVERAL = (list, tuple, set, range, np.ndarray, pl.Series)
 _ONE_NEWCOMER = "like and dislike describe one newcomer: give no user, and at most their ratings."
 
 
+def _is_several(value: Any) -> bool:
+    """Whether it is a list, an array, a pandas or Polars column or the like, but no frame."""
+    whole = isinstance(value, str | bytes | Mapping) or hasattr(type(value), "columns")
+    return not whole and isinstance(value, Iterable)
+
+
 def _several(value: Any) -> list[Any]:
-    if isinstance(value, _SEVERAL):
+    if _is_several(value):
         return list(value)
     return [] if value is None else [value]

@@ -27,6 +27,9 @@ class Options:
     watchlist: Literal["only", "hide"] | None = None
 
     def __post_init__(self) -> None:
+        for name in ("genre", "not_genre"):
+            if not isinstance(genres := getattr(self, name), str | tuple):  # None, or any column.
+                object.__setattr__(self, name, () if genres is None else tuple(genres))
         if not (isinstance(self.n, int | Integral) and 1 <= self.n <= LONGEST):
             raise MatineeError(f"n is {self.n!r}. Expected a whole number from 1 to {LONGEST:,}.")
         if self.sort not in ("match", "rating"):

@@ -121,10 +121,10 @@ def typed_entries(
     """
     for key, value in ratings.items():
         fits = value is None or isinstance(value, int | float | np.number)
-        if not fits or (value is not None and scale.has_stars and not _within(value, scale)):
+        if not fits or (value is not None and not scale.admits(value)):
             expected = f"a number from {scale.low:g} to {scale.high:g}"
             raise MatineeError(f"The rating of {key!r} is {value!r}. Expected {expected}.")
-    films = [find_film(key, ids, matcher) for key in ratings]
+    films = find_films(list(ratings), ids, matcher)
     top = scale.high if scale.low >= 0 and scale.has_stars else None
     given = {"film": films, "rating": list(ratings.values()), "kind": "rated", "top": top}
     frame = pl.DataFrame(given if films else None, dict.fromkeys(given) | {"rating": pl.Float64})
@@ -132,12 +132,17 @@ def typed_entries(
     return frame.cast({"film": pl.Int32})
 
 
-def _within(value: float, scale: Scale) -> bool:
-    """Half a star, where nobody in the data went below one, is still the same scale."""
-    return min(scale.low, 0) <= value <= scale.high
-
-
-def find_film(key: Any, ids: pl.Series, matcher: "Matcher") -> int:
-    """The catalogue row of a movieId or a title. Text is a title, unless it is a text id."""
-    is_id = isinstance(key, Integral) or (ids.dtype == pl.String and (ids == str(key)).any())
-    return matcher.find(f"id:{key}" if is_id else str(key))
+def find_films(keys: Sequence[Any], ids: pl.Series, matcher: "Matcher") -> list[int]:
+    """The catalogue row of each movieId or title. Text is a title, unless it is a text id."""
+    as_ids = {key: str(key) for key in keys if isinstance(key, Integral) or ids.dtype == pl.String}
+    rows = {}
+    if as_ids:  # All at once, as the matcher takes milliseconds for each.
+        written = ids.cast(pl.String)
+        found = written.is_in(list(as_ids.values())).arg_true()
+        rows = dict(zip(written[found], found, strict=True))
+    return [
+        rows[as_ids[key]]
+        if as_ids.get(key) in rows
+        else matcher.find(f"id:{key}" if isinstance(key, Integral) else str(key))
+        for key in keys
+    ]

@@ -89,6 +89,8 @@ class Recommender:
     def similar(self, title: Id, n: int = 20, **options: Any) -> pl.DataFrame:
         """The films most like one, given by title or id, with their `similarity` from 0 to 1."""
         film, chosen = self._lookup.film(title), Options(n, **options)
+        if ignored := sorted(options.keys() & {"sort", "adventure", "watchlist"}):
+            raise MatineeError(f"similar takes no {ignored[0]}: only genres and years narrow it.")
         if (factors := self.model.film_factors()) is None:
             raise MatineeError(f"{self.recipe['algorithm']} does not know which films are alike.")
         scores = similar_films(factors, self._marks, film, self.counts)
@@ -101,7 +103,7 @@ class Recommender:
 
     def search(self, text: str, n: int = 20) -> pl.DataFrame:
         """Films by title, forgiving typos, accents and articles."""
-        films = self.matcher.search(text, Options(n).n)
+        films = self.matcher.search(str(text), Options(n).n)
         return self._ranked(films).with_columns(ratings=self.counts[films])
 
     def match(self, ratings: Source) -> pl.DataFrame:
@@ -234,7 +236,8 @@ class Recommender:
         if options.watchlist == "only":
             if not (people and people.watchlists and people.watchlists.columns.size):
                 raise MatineeError(
-                    "There is no watchlist to rank: no film of one is in this catalogue."
+                    "There is no watchlist to rank: the ratings came without one, or this "
+                    "catalogue has none of its films. Give a separate watchlist with --among."
                 )
             masks.append(np.isin(np.arange(len(self.counts)), people.watchlists.columns))
         return np.all(masks, axis=0) if masks else None
