@@ -30,7 +30,9 @@ def test_links_modes_and_pipes_survive(tmp_path):
     private, link, pipe = (tmp_path / name for name in ("private", "link", "pipe"))
     private.touch(0o600)
     link.symlink_to(private)
-    write(link, "later")
+    with replacing(link) as draft:
+        draft.write_text("later")
+        assert draft.stat().st_mode & 0o777 == 0o600
     assert (private.read_text(), private.stat().st_mode & 0o777) == ("later", 0o600)
     os.mkfifo(pipe)
     with pytest.raises(MatineeError, match="not a plain file"):

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
+import polars as pl
 
 from matinee.errors import MatineeError
 
@@ -15,6 +16,13 @@ from matinee.errors import MatineeError
 def home() -> Path:
     """The folder of the default model, the profiles and the downloads."""
     return Path(os.environ.get("MATINEE_HOME") or platformdirs.user_data_dir("matinee", False))
+
+
+def check_writable(path: Path) -> None:
+    """Refuse, before any long work, a place where `replacing` is sure to fail."""
+    folder = next((parent for parent in path.resolve().parents if parent.exists()), path)
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise MatineeError(f"Could not write {path}: {folder} is not a folder that you may change.")
 
 
 @contextmanager
@@ -27,6 +35,7 @@ def replacing(path: Path) -> Iterator[Path]:
         target.parent.mkdir(parents=True, exist_ok=True)
         draft = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.part")
         try:
+            draft.touch(0o600 if target.exists() else 0o666)  # What it replaces may be private.
             yield draft
             with draft.open("r+b") as written:
                 os.fsync(written.fileno())
@@ -37,3 +46,5 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise MatineeError(f"Could not write {path}: {error.strerror or error}") from error
+    except pl.exceptions.ComputeError as error:  # How the Parquet writer reports a full disk.
+        raise MatineeError(f"Could not write {path}: {error}") from error

@@ -10,6 +10,7 @@ from polars.testing import assert_frame_equal
 
 import matinee
 from matinee.cli.app import app
+from matinee.cli.output import show
 from matinee.recommender import recommender
 
 
@@ -24,6 +25,19 @@ def test_train_and_then_recommend(run, folder):
     table = run("recommend", "--user", 1).out.splitlines()
     assert {"#", "Title", "Year", "Genres"} <= set(table[0].split())
     assert [line.split()[:2] for line in table[2:]] == [[str(n), "Film"] for n in range(1, 21)]
+
+
+def test_the_table_keeps_titles_with_commas_apart(capsys):
+    because = [["Monsters, Inc.", "Up"]]
+    film = {"movieId": [1], "title": ["Cars"], "genres": [["Comedy", "Drama"]], "because": because}
+    show(pl.DataFrame(film), None, None)
+    assert capsys.readouterr().out.endswith("Comedy, Drama  Monsters, Inc.; Up\n")
+
+
+def test_a_list_that_rests_on_no_film_says_so(run, model):
+    Path("mine.csv").write_text("title,rating\nUnheard Of,5\n")
+    assert "not a personal one" in run("recommend", "--ratings", "mine.csv").err
+    assert not run("recommend", "--like", "Film 1").err
 
 
 def test_options_of_train_reach_the_model(run, folder):
@@ -125,6 +139,14 @@ def test_data_is_trained_on_once_until_it_changes(run, ratings, home):
         ("recommend --user 1 --model a --data b", "not both"),
         ("recommend --user 1 --format parquet", "give --out"),
         ("recommend --user 1 --out .", "Could not write ."),
+        ("recommend --user 1 --out films.matinee", "Cannot write films.matinee"),
+        ("recommend --user 1 --out list.xlsx", "Cannot write list.xlsx"),
+        ("recommend --like id:\udcff", "can't encode"),
+        ("recommend --ratings ratings.csv --out ./ratings.csv", "would overwrite the input"),
+        ("predict ratings.csv --out ratings.csv", "would overwrite the input"),
+        ("evaluate ratings.csv --out ratings.csv", "would overwrite the input"),
+        ("evaluate bad.csv --report bad.csv/report.html", "not a folder that you may change"),
+        ("train bad.csv --out bad.csv/films.matinee", "not a folder that you may change"),
         ("recommend --ratings absent.zip", "absent.zip"),
         ("recommend --all --genre mime --out bad.csv", "'mime'"),
         ("predict bad.csv --format letterboxd", "Only a list of films"),

@@ -82,3 +82,17 @@ def test_recommend_imports_nothing_that_only_training_or_serving_needs(trained, 
     assert "polars" in imported
     heavy = "numba scipy pandas pyarrow matplotlib tensorflow fastapi ray optuna pooch requests"
     assert not imported & set(heavy.split())
+
+
+@pytest.mark.parametrize("words", ["recommend --all --out lists.parquet", "export"])
+def test_a_full_disk_under_parquet_gets_one_message(model, tmp_path, words):
+    import resource
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+
+    command = [sys.executable, "-B", "-m", "matinee", *words.split()]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, preexec_fn=limit)
+    (message,) = done.stderr.splitlines()
+    assert message.startswith("Error: Could not write")
+    assert not any(path.is_file() for path in tmp_path.rglob("*"))

@@ -28,5 +28,5 @@ def main() -> None:
         sys.exit(BROKEN_PIPE)
     except MemoryError:
         sys.exit("Error: there is not enough memory for this.")
-    except (MatineeError, OSError) as error:
+    except (MatineeError, OSError, UnicodeEncodeError) as error:
         sys.exit(f"Error: {console.printable(str(error))}")

@@ -96,6 +96,8 @@ def recommend(
         return
     people = recommender.people(user, ratings, like or (), dislike or ())
     lists = recommender.lists(people, options, among, together)
+    if not people.histories.rows.columns.size:
+        note("No film was found to go on, so this list is not a personal one.")
     if len(lists) < n:
         note(f"Only {len(lists)} unseen films fit.")
     show(lists, form, out)

@@ -3,6 +3,7 @@
 import typer
 
 from matinee.cli import answering, evaluating, serving, training
+from matinee.cli.sharing import guarded
 
 app = typer.Typer(
     help="Turn a table of ratings into a short list of films worth watching.",
@@ -27,4 +28,4 @@ for command in (
     answering.export,
     answering.info,
 ):
-    app.command()(command)
+    app.command()(guarded(command))

@@ -36,6 +36,7 @@ OutOption = Annotated[
 ]
 
 HEADINGS = {"rank": "#", "userId": "User", "movieId": "Id", "predicted": "Stars"}
+OTHER_KINDS = (".matinee", ".sqlite", ".zip", ".gz", ".xls", ".xlsx")  # Not to be filled with CSV.
 TABLE_ROWS = 2_000  # Rich lays out about this many in a second.
 
 
@@ -46,6 +47,8 @@ def show(
     batches = iter([frames] if isinstance(frames, pl.DataFrame) else frames)
     if form is None:
         form = Format.__members__.get(out.suffix[1:].lower(), Format.csv) if out else Format.table
+    if out and out.suffix.lower() in OTHER_KINDS:
+        raise MatineeError(f"Cannot write {out}. Expected a name such as .csv, .json or .parquet.")
     first = next(batches)  # Any refusal comes now, before a file is opened.
     if form == Format.letterboxd and "imdbId" not in first:
         raise MatineeError("Only a list of films can be written for Letterboxd.")
@@ -116,7 +119,8 @@ def _table(frame: pl.DataFrame, to_terminal: bool) -> str:
 def _for_reading(frame: pl.DataFrame) -> pl.DataFrame:
     """Fewer and shorter columns than programs get."""
     frame = frame.drop("imdbId", "tmdbId", strict=False).with_columns(
-        pl.col(pl.List(pl.String)).list.join(", ").replace("", None),
+        pl.selectors.matches("^genres$").list.join(", ").replace("", None),
+        pl.selectors.matches("^because$").list.join("; ").replace("", None),  # Titles have commas.
         pl.selectors.starts_with("predicted", "low", "high").round(1),
         pl.selectors.matches("^similarity$").round(2),
     )

@@ -1,5 +1,6 @@
 """Options that several commands take, declared once."""
 
+import os
 from collections.abc import Callable
 from functools import wraps
 from inspect import Parameter, Signature, signature
@@ -10,10 +11,13 @@ import typer
 
 from matinee.data.dates import DateOrder
 from matinee.data.sources import Columns
+from matinee.errors import MatineeError
+from matinee.files import check_writable
 
 Arguments = dict[str, Any]
 Command = Callable[..., None]
 
+INPUTS = ("data", "movies", "test", "settings", "model", "ratings", "among", "pairs", "file")
 DATA_HELP = "A file, a folder, a zip, a MovieLens release such as ml-32m, or sample."
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Column = Annotated[str | None, typer.Option(help="Its name, if unusual.", metavar="NAME")]
@@ -60,3 +64,20 @@ def sharing(*groups: Callable[..., Arguments]) -> Callable[[Command], Command]:
         return run
 
     return decorate
+
+
+def guarded(command: Command) -> Command:
+    """Make a command check, before its work, that it can write and will overwrite no input."""
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        named = [given.get(name) or [] for name in INPUTS]
+        inputs = [one for some in named for one in (some if isinstance(some, list) else [some])]
+        files = list(filter(os.path.isfile, inputs))
+        for out in filter(None, map(given.get, ("out", "report"))):
+            if out.is_file() and any(map(out.samefile, files)):
+                raise MatineeError(f"Writing {out} would overwrite the input. Name another file.")
+            check_writable(out / "any" if out.is_dir() else out)
+        command(**given)
+
+    return run

@@ -14,7 +14,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from matinee.errors import MatineeError
-from matinee.files import replacing
+from matinee.files import check_writable, replacing
 from matinee.threads import in_parallel
 
 FORMAT = 1
@@ -55,14 +55,13 @@ def read(path: Path, mapped: bool = True) -> tuple[Any, Tensors]:
         version, text = int(metadata["matinee"]), metadata["description"]
         data = np.frombuffer(content, np.uint8, offset=8 + len(header) if mapped else 0)
         arrays = {name: _view(data, **place) for name, place in layout.items()}
-        whole = version > FORMAT or (version and checksum(text, arrays) == metadata["checksum"])
     except (ValueError, KeyError, TypeError, IndexError) as error:
         raise damaged from error
     if version > FORMAT:
         raise MatineeError(
             f"{path} is from a newer Matinee (format {version}). Upgrade to open it."
         )
-    if not whole:
+    if not (version and checksum(str(text), arrays) == metadata.get("checksum")):
         raise damaged
     return json.loads(text), arrays
 
@@ -129,4 +128,5 @@ def destination(out: str | os.PathLike[str]) -> Path:
         with path.open("rb") as file:
             if not _header(file):
                 raise MatineeError(f"{path} exists and is not a model. Name another file.")
+    check_writable(path)
     return path
