@@ -19,7 +19,7 @@ def same(response, frame):
     "options",
     [
         {},
-        {"n": 3, "sort": "rating"},
+        {"n": 3, "sort": "rating", "not_genre": "drama"},
         {"genre": ["comedy", "Drama"], "since": 1990, "adventure": 0.5},
     ],
 )
@@ -40,10 +40,11 @@ def test_other_answers_are_those_of_the_python_api(client, live):
     same(client.get("/api/films/12/similar?until=2000"), model.similar(12, until=2000))
 
 
-def test_among_limits_a_posted_history(client):
+def test_among_limits_a_posted_history(client, caplog):
     asked = {"ratings": [{"movieId": 1, "rating": 4}], "among": [1, 2, "3"]}
     films = client.post("/api/recommendations", json=asked).json()
     assert {film["movieId"] for film in films} == {2, 3}
+    assert not caplog.text
 
 
 def test_starters_have_more_genres_than_the_most_rated(client, movies, ratings):
@@ -65,6 +66,8 @@ def test_starters_have_more_genres_than_the_most_rated(client, movies, ratings):
         ("profiles/999/entries", None, 404, "no profile 999"),
         ("recommendations", {"ratings": [{"movieId": 999}]}, 404, "999"),
         ("recommendations", {"ratings": [{"movieId": 1, "rating": 6}]}, 422, "6"),
+        ("recommendations", {"ratings": [], "among": [1, "Film 2"]}, 404, "id 'Film 2'"),
+        ("recommendations", {"n": 1}, 422, "ratings is missing"),
         ("recommendations", {"ratings": "ratings.csv"}, 422, "list"),
         ("profiles", {"name": "\ud800"}, 422, "name"),
         ("profiles", {"name": "x" * LARGEST_BODY}, 413, "Too Large"),

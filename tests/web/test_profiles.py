@@ -148,3 +148,13 @@ def test_a_newer_or_damaged_database_is_refused_untouched(tmp_path):
         with pytest.raises(matinee.MatineeError, match=reason):
             Database(path)
         assert path.read_bytes() == before
+
+
+def test_a_full_disk_refuses_an_import_and_keeps_the_profile(client, profile, database):
+    client.post(f"{profile}/import", content=EXPORT)
+    before = held(client, profile, "name", "rating")
+    database._connection.execute("PRAGMA max_page_count = 1")  # No more than it has now.
+    many = "title,rating\n" + "".join(f"Another {number},4\n" for number in range(2000))
+    answer = client.post(f"{profile}/import", content=many)
+    assert (answer.status_code, "disk is full" in answer.text) == (503, True)
+    assert held(client, profile, "name", "rating") == before

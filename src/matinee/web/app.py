@@ -2,6 +2,7 @@
 
 import gc
 import socket
+import sqlite3
 from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
@@ -50,7 +51,7 @@ def create_app(live: LiveModel, database: Database, token: str | None = None) ->
         max_body_size=LARGEST_BODY,
         responses={"4XX": {"model": Refusal}},
         exception_handlers=dict.fromkeys(
-            (MatineeError, RequestValidationError, ValidationError), _refuse
+            (MatineeError, RequestValidationError, ValidationError, sqlite3.DatabaseError), _refuse
         ),
     )
     app.add_middleware(Guard, token=token)
@@ -64,5 +65,11 @@ async def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError | ValidationError):
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
+        if first["type"] == "json_invalid":
+            return refusal(422, f"The body is not JSON, from character {first['loc'][-1]} on.")
+        if first["type"] == "missing":
+            return refusal(422, f"{place} is missing.")
         return refusal(422, f"{place} is {first.get('input')!r:.80}. {first['msg']}.")
+    if isinstance(error, sqlite3.DatabaseError):
+        return refusal(503, f"Could not use the profiles: {error}. Nothing was changed.")
     return refusal(404 if isinstance(error, NotFoundError) else 422, str(error))

@@ -1,10 +1,12 @@
 """The films that a request names, and those that a newcomer is asked about."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
+from matinee.arrays import Ints
 from matinee.data.entries import SCHEMA
 from matinee.data.ids import positions
 from matinee.errors import MatineeError, NotFoundError
@@ -18,10 +20,19 @@ PLACES_A_TURN = 40  # How far down the order of fame a film drops each time its 
 
 def row_of(model: Recommender, film: str) -> int:
     """The catalogue row of a movieId."""
-    (row,) = positions(model.data.catalogue.frame["movieId"], pl.Series([film]))
-    if row < 0:
-        raise NotFoundError(f"There is no film with the id {film!r}.")
-    return int(row)
+    return int(_rows_of(model, [film])[0])
+
+
+def known(model: Recommender, films: Sequence[int | str]) -> list[int | str]:
+    """These movieIds as the catalogue writes them."""
+    return model.data.catalogue.frame["movieId"][_rows_of(model, films)].to_list()
+
+
+def _rows_of(model: Recommender, films: Sequence[int | str]) -> Ints:
+    rows = positions(model.data.catalogue.frame["movieId"], pl.Series(list(map(str, films))))
+    if rows.min() < 0:
+        raise NotFoundError(f"There is no film with the id {films[int(rows.argmin())]!r}.")
+    return rows
 
 
 def newcomer(model: Recommender, ratings: list[Rating]) -> People:
@@ -32,10 +43,12 @@ def newcomer(model: Recommender, ratings: list[Rating]) -> People:
     entries = pl.DataFrame(given, SCHEMA, strict=False).with_columns(top=pl.lit(top, pl.Float64))
     matched = model.matcher.match(entries)
     for one, status in zip(ratings, matched["status"], strict=True):
-        if scale.has_stars and not min(scale.low, 0) <= (one.rating or 0) <= scale.high:
-            raise MatineeError(f"A rating is {one.rating}. Expected {scale.low} to {scale.high}.")
-        if status != "matched":
+        fits = one.rating is None or scale.admits(one.rating)
+        if not fits or status != "matched":
             film = one.model_dump_json(exclude={"rating"}, exclude_none=True)
+            if not fits:
+                expected = f"a number from {scale.low:g} to {scale.high:g}"
+                raise MatineeError(f"The rating of {film} is {one.rating:g}. Expected {expected}.")
             if status == "ambiguous":
                 raise MatineeError(f"{film} could be several films. Give its year or its id.")
             raise NotFoundError(f"There is no film {film} in this catalogue.")

@@ -40,7 +40,7 @@ def add(app: FastAPI, live: LiveModel) -> None:
     def newcomer_list(asked: schemas.History) -> Response:
         """The best unseen films for a history, which is not kept."""
         model = live.current
-        among = pl.DataFrame({"movieId": map(str, asked.among)}) if asked.among else None
+        among = films.known(model, asked.among) if asked.among else None
         people = films.newcomer(model, asked.ratings)
         return rows(model.lists(people, asked.options(), among), asked.format)
 
@@ -61,7 +61,7 @@ def add(app: FastAPI, live: LiveModel) -> None:
     def similar(film: str, asked: Annotated[schemas.Filters, Query()]) -> Response:
         """The films most like the one with this movieId."""
         model = live.current
-        known = model.data.catalogue.frame["movieId"][films.row_of(model, film)]
+        (known,) = films.known(model, [film])
         return rows(model.similar(known, **asked.model_dump()))
 
     @app.get("/api/starters", response_model=list[schemas.Film])

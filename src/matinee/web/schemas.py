@@ -4,7 +4,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictInt
 
 from matinee.recommender.options import Options
 
@@ -17,6 +17,7 @@ Id = Annotated[StrictInt, Field(ge=-(2**63), lt=2**63)] | Text
 Serial = Annotated[int, Field(ge=1, lt=2**63)]
 Length = Annotated[int, Field(ge=1, le=LONGEST_LIST)]
 Year = Annotated[int, Field(ge=0, le=9999)]
+Genres = Annotated[tuple[Text, ...], BeforeValidator(lambda g: [g] if isinstance(g, str) else g)]
 Kind = Literal["rated", "watched", "watchlist", "dismissed"]
 
 
@@ -27,8 +28,8 @@ class Question(BaseModel):
 
 class Filters(Question):
     n: Length = 20
-    genre: tuple[Text, ...] = Field((), max_length=100, description="Only these genres.")
-    not_genre: tuple[Text, ...] = Field((), max_length=100, description="None of these.")
+    genre: Genres = Field((), max_length=100, description="Only these genres.")
+    not_genre: Genres = Field((), max_length=100, description="None of these.")
     since: Year | None = None
     until: Year | None = None
 
