@@ -96,3 +96,17 @@ def test_a_full_disk_under_parquet_gets_one_message(model, tmp_path, words):
     (message,) = done.stderr.splitlines()
     assert message.startswith("Error: Could not write")
     assert not any(path.is_file() for path in tmp_path.rglob("*"))
+
+
+def test_a_full_disk_under_the_curves_does_not_stop_training(tmp_path):
+    script = """
+import resource, matinee
+resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+with matinee.TensorBoard("logs") as board:
+    for step in range(5000):
+        board.figure("classic", "loss", step, 1.0)
+"""
+    command = [sys.executable, "-B", "-c", script]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    (message,) = done.stderr.splitlines()
+    assert "The curves end here" in message

@@ -1,6 +1,9 @@
 """Learning curves and film factors for TensorBoard. Writing them needs no TensorFlow."""
 
 import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -9,9 +12,11 @@ import polars as pl
 
 from matinee.files import replacing
 from matinee.models.training import Monitor
+from matinee.notes import note
 from matinee.recommender.recommender import Recommender
 
 PROJECTED = 10_000  # The projector grows sluggish with more films.
+SECONDS_BETWEEN_FLUSHES = 5
 PROJECTOR = (
     'embeddings { tensor_name: "films" tensor_path: "factors.tsv" metadata_path: "films.tsv" }\n'
 )
@@ -25,23 +30,45 @@ class TensorBoard(Monitor):
     """
 
     def __init__(self, logdir: str | os.PathLike[str], shown: Monitor | None = None) -> None:
-        from tensorboardX import SummaryWriter
+        # SummaryWriter's thread dies on a full disk, and training then waits for it for ever.
+        from tensorboardX.event_file_writer import EventsWriter
 
         self._folder, self._shown = Path(logdir).expanduser().absolute(), shown or Monitor()
         self._folder.mkdir(parents=True, exist_ok=True)
-        self._writer = SummaryWriter(str(self._folder), flush_secs=5, max_queue=1000)
+        self._writer = EventsWriter(str(self._folder / "events"))
+        self._flushed, self._writable = 0.0, True
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._writer.close()
+        with self._writing():
+            self._writer.close()
 
     def progress(self, stage: str, done: int, total: int) -> None:
         self._shown.progress(stage, done, total)
 
     def figure(self, stage: str, name: str, step: int, value: float) -> None:
-        self._writer.add_scalar(f"{stage}/{name}", value, step)
+        from tensorboardX.proto.event_pb2 import Event
+        from tensorboardX.summary import scalar
+
+        if self._writable:
+            now, summary = time.time(), scalar(f"{stage}/{name}", value)
+            with self._writing():
+                self._writer.write_event(Event(wall_time=now, step=step, summary=summary))
+                if now - self._flushed > SECONDS_BETWEEN_FLUSHES:
+                    self._flushed = now
+                    self._writer.flush()
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """A lost curve is no reason to lose the model."""
+        try:
+            yield
+        except OSError as error:
+            if self._writable:
+                note(f"Could not write in {self._folder}: {error.strerror}. The curves end here.")
+            self._writable = False
 
     def project(self, model: Recommender) -> None:
         """Give the projector the most-rated films' factors, if the model has any."""
