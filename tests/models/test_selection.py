@@ -17,9 +17,7 @@ def test_the_best_are_the_top_of_a_sort_despite_ties_and_bars(rows, columns, n, 
     rng = np.random.default_rng(columns)
     scores = rng.integers(levels, size=(rows, columns)).astype("f4")
     scores[rng.random(scores.shape) < barred] = -np.inf
-    found = best(scores, n)
-    assert (np.take_along_axis(scores, found, 1) == -np.sort(-scores)[:, :n]).all()
-    assert (np.diff(np.sort(found)) > 0).all()
+    np.testing.assert_array_equal(best(scores, n), np.argsort(-scores, kind="stable")[:, :n])
 
 
 def test_standardising_gives_z_scores_and_zero_for_a_flat_row():

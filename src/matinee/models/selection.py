@@ -1,30 +1,36 @@
 """Picking and scaling the best of many scores, a batch of rows at a time."""
 
+from math import isqrt
+
 import numpy as np
 
 from matinee.arrays import Floats, Ints, Mask
 
 
 def best(scores: Floats, n: int) -> Ints:
-    """The columns of each row's `n` highest scores, highest first."""
+    """The columns of each row's `n` highest scores, highest first.
+
+    Of equal scores the earlier column wins, whatever the batch and the processor.
+    """
     rows, columns = scores.shape
-    row = np.arange(rows)[:, None]
-    if n >= columns:
-        found = np.tile(np.arange(columns), (rows, 1))
-    elif scores.size < 50_000 or columns < 25 * n:
-        found = scores.argpartition(-n, axis=1)[:, -n:]
-    else:
-        # Deal the columns into piles: the best n lie in the n piles with the highest tops.
-        # Taking maxima is several times quicker than partitioning.
-        depth = int(np.sqrt(columns / n))
-        piles = columns // depth
-        tops = scores[:, : piles * depth].reshape(rows, depth, piles).max(axis=1)
-        dealt = tops.argpartition(-n, axis=1)[:, None, -n:] + piles * np.arange(depth)[:, None]
-        rest = np.tile(np.arange(piles * depth, columns), (rows, 1))
-        found = np.hstack([dealt.reshape(rows, -1), rest])
-        kept = scores.take(found + row * columns).argpartition(-n, axis=1)[:, -n:]
-        found = found[row, kept]
-    return found[row, (-scores[row, found]).argsort(axis=1, kind="stable")]
+    if n >= columns or scores.size < 500:
+        return (-scores).argsort(axis=1, kind="stable")[:, :n]
+    # Deal the columns into piles: at least n scores reach the nth highest top, and few more do.
+    # Taking maxima is several times quicker than partitioning.
+    depth = isqrt(columns // n)
+    tops = scores[:, : columns // depth * depth].reshape(rows, depth, -1).max(axis=1)
+    tops.partition(-n, axis=1)
+    floor = tops[:, -n, None]
+    if floor.min() > -np.inf:
+        high = scores >= floor
+    else:  # Take barred columns only to make up the number.
+        high = (scores >= floor) & ((scores > -np.inf) | (np.arange(columns) < n))
+    (cells,) = high.ravel().nonzero()
+    if rows == 1:
+        return cells[(-scores[0, cells]).argsort(kind="stable")[None, :n]]
+    row, column = np.divmod(cells, columns)
+    order = np.lexsort((-scores[row, column], row.astype(np.min_scalar_type(rows))))
+    return column[order[row.searchsorted(np.arange(rows))[:, None] + np.arange(n)]]
 
 
 def shortlist(scores: Floats, n: int) -> tuple[Ints, Mask]:

@@ -16,17 +16,13 @@ STARS = ("predicted", "low", "high")
 
 class Frames:
     def __init__(self, catalogue: Catalogue, scale: Scale) -> None:
-        self._catalogue, self._scale = catalogue.frame.drop("listed").get_columns(), scale
+        self._catalogue, self._scale = catalogue.frame.drop("listed").to_struct(), scale
         self._names = catalogue.frame["title"].fill_null(catalogue.frame["movieId"].cast(pl.String))
 
     def films(self, rows: Ints) -> pl.DataFrame:
         """What the catalogue says of each film."""
-        return _frame(self._columns(rows))
-
-    def _columns(self, rows: Ints) -> list[pl.Series]:
-        # Indexing the whole frame would wake Polars' threads, which takes longer than the work.
-        indexes = _indexes(rows)
-        return [column[indexes] for column in self._catalogue]
+        # Indexing a frame would wake Polars' threads, which takes longer than the work.
+        return self._catalogue[_indexes(rows)].struct.unnest()
 
     @staticmethod
     def pick(ids: pl.Series, rows: Ints) -> pl.Series:
@@ -45,7 +41,7 @@ class Frames:
         """A row for each film in each person's list."""
         people, n = lists.films.shape
         owners, ranks = _places(people, n)
-        *films, imdb, tmdb = self._columns(lists.films.ravel())
+        *films, imdb, tmdb = self.films(lists.films.ravel()).get_columns()
         because = _blanks(people * n)[3] if lists.reasons is None else self._because(lists.reasons)
         columns = [ranks, *films, *self.stars(lists.stars, people * n), because, imdb, tmdb]
         frame = _frame(columns if ids is None else [ids[owners], *columns])
