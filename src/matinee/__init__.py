@@ -5,25 +5,15 @@
 >>> model.recommend(user=1, n=20)
 """
 
-from matinee.data.sources import Columns
-from matinee.errors import MatineeError, NotFoundError
-from matinee.evaluation import evaluate, tune
-from matinee.models.training import Monitor
-from matinee.recommender import Recommender, load
-from matinee.recommender.export import export
-from matinee.recommender.tensorboard import TensorBoard
-from matinee.recommender.training import train
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Columns",
-    "MatineeError",
-    "Monitor",
-    "NotFoundError",
-    "Recommender",
-    "TensorBoard",
-    "evaluate",
-    "export",
-    "load",
-    "train",
-    "tune",
-]
+if TYPE_CHECKING:
+    from matinee.api import *  # noqa: F403
+else:
+    # Loaded on first use, so that the command is ready for Ctrl-C before NumPy and Polars are in.
+    def __getattr__(name: str) -> object:
+        return getattr(import_module("matinee.api"), name)
+
+    def __dir__() -> list[str]:
+        return import_module("matinee.api").__all__

@@ -12,6 +12,8 @@ from typing import Any, TypeVar
 
 import polars as pl
 
+from matinee.errors import MatineeError
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -35,7 +37,10 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
 
 def count() -> int:
     """How many threads to use. Polars knows about affinity and container limits."""
-    return int(os.environ.get("MATINEE_THREADS") or pl.thread_pool_size())
+    asked = os.environ.get("MATINEE_THREADS", "").strip() or str(pl.thread_pool_size())
+    if not (asked.isdecimal() and int(asked)):
+        raise MatineeError(f"MATINEE_THREADS is {asked!r}. Expected a whole number from 1 up.")
+    return int(asked)
 
 
 def serial_blas() -> AbstractContextManager[Any]:

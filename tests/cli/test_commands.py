@@ -141,7 +141,7 @@ def test_data_is_trained_on_once_until_it_changes(run, ratings, home):
         ("recommend --user 1 --out .", "Could not write ."),
         ("recommend --user 1 --out films.matinee", "Cannot write films.matinee"),
         ("recommend --user 1 --out list.xlsx", "Cannot write list.xlsx"),
-        ("recommend --like id:\udcff", "can't encode"),
+        ("recommend --user \udcff", "can't encode"),
         ("recommend --ratings ratings.csv --out ./ratings.csv", "would overwrite the input"),
         ("predict ratings.csv --out ratings.csv", "would overwrite the input"),
         ("evaluate ratings.csv --out ratings.csv", "would overwrite the input"),

@@ -58,6 +58,29 @@ def test_ctrl_c_in_training_keeps_the_previous_model(model, folder, home, termin
     assert (home / "default.matinee").read_bytes() == before
 
 
+def test_ctrl_c_while_the_libraries_load_is_quiet():
+    script = """
+import sys
+
+def interrupt(event, arguments):
+    if event == "import" and arguments[0] == "polars":
+        raise KeyboardInterrupt
+
+sys.addaudithook(interrupt)
+from matinee.cli import main
+main()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert (done.returncode, done.stderr) == (130, b"")
+
+
+@pytest.mark.parametrize("threads", ["abc", "0", "-1"])
+def test_a_bad_number_of_threads_is_named(model, threads, monkeypatch):
+    monkeypatch.setenv("MATINEE_THREADS", threads)
+    done = subprocess.run([*MATINEE, "info"], capture_output=True, text=True)
+    assert done.stderr.startswith(f"Error: MATINEE_THREADS is {threads!r}.")
+
+
 def test_at_a_terminal_recommend_asks_for_the_user(model, terminal):
     screen, device = terminal
     with subprocess.Popen([*MATINEE, "recommend"], stdin=device, stderr=device, stdout=PIPE) as ask:

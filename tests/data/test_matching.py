@@ -4,7 +4,7 @@ from contextlib import suppress
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from matinee.data.catalogue import Catalogue, read_catalogue
@@ -219,6 +219,7 @@ def test_threads_may_share_a_new_matcher():
 
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(st.text(st.characters()) | st.text("Heat (1995):id-"))
+@example("id:\udcff")
 def test_any_text_is_answered_or_refused(text):
     found = MATCHER.search(text, 3).tolist()
     assert len(set(found)) == len(found) <= 3

@@ -79,6 +79,11 @@ def test_a_newer_format_or_algorithm_asks_for_an_upgrade(path, monkeypatch):
         matinee.load(path)
 
 
+def test_info_gives_the_scale_as_it_was_written(ratings):
+    model = matinee.train(ratings.with_columns(rating=ratings["rating"] / 5), algorithm="popular")
+    assert (model.info()["scale"], model.info()["liked"]) == ([0.1, 1], 0.8)
+
+
 def test_a_missing_file_or_a_folder_is_named(trained, tmp_path):
     for path in (tmp_path / "absent", tmp_path):
         with pytest.raises(MatineeError, match=path.name):

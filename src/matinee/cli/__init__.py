@@ -9,6 +9,13 @@ INTERRUPTED, BROKEN_PIPE = 130, 1  # As Typer exits when they happen inside a co
 
 
 def main() -> None:
+    try:
+        _run()
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+
+
+def _run() -> None:
     from matinee.cli import console
     from matinee.cli.app import app
     from matinee.errors import MatineeError
@@ -20,8 +27,6 @@ def main() -> None:
             app()
         finally:
             sys.stdout.flush()
-    except KeyboardInterrupt:
-        sys.exit(INTERRUPTED)
     except BrokenPipeError:
         # Python would otherwise complain as it flushes stdout once more on the way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

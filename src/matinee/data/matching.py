@@ -68,7 +68,7 @@ class Matcher:
         readings = _readings(text)
         entries = pl.DataFrame(readings, {"name": pl.String, "year": pl.Int32}, orient="row")
         if text.startswith("id:"):
-            entries = pl.DataFrame({"movieId": [text.removeprefix("id:").strip()]})
+            entries = pl.DataFrame({"movieId": [_typed(text).removeprefix("id:").strip()]})
         choices = self._choices(self._prepare(entries))
         films = choices.filter(pl.col("entry") == pl.min("entry"))["film"]
         for name, year in readings:
@@ -259,9 +259,14 @@ def _holds_its_own(fame: pl.Expr) -> pl.Expr:
 
 def _readings(text: str) -> list[tuple[str, int | None]]:
     """Both ways to take "Wonder Woman 1984": as a title, and as a title and a year."""
-    text = " ".join(text.encode(errors="replace").decode().split())[:300]
+    text = " ".join(_typed(text).split())[:300]
     dated = _TYPED_YEAR.fullmatch(text)
     return [(text, None), (dated[1], int(dated[2]))] if dated else [(text, None)]
+
+
+def _typed(text: str) -> str:
+    """Without the stray bytes that a terminal in another encoding passes on."""
+    return text.encode(errors="replace").decode()
 
 
 def _spellings(name: str) -> tuple[str, str]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from math import ceil
 from pathlib import Path
@@ -116,13 +116,14 @@ class Recommender:
     def info(self) -> dict[str, Any]:
         """What the model is, and what it was trained on."""
         scale, years = self.data.scale, self.data.catalogue.frame["year"]
+        low, high, liked = (float(f"{value:.7g}") for value in astuple(scale))  # From float32.
         return {
             "algorithm": self.recipe["algorithm"],
             "users": len(self.data.users),
             "films": len(self.data.catalogue),
             "ratings": len(self.data.ratings.values),
-            "scale": [scale.low, scale.high] if scale.has_stars else None,
-            "liked": scale.liked if scale.has_stars else None,
+            "scale": [low, high] if scale.has_stars else None,
+            "liked": liked if scale.has_stars else None,
             "times": self.data.ratings.times is not None,
             "newest_year": years.max(),
             "seed": self.recipe["seed"],
