@@ -25,12 +25,13 @@ def best(scores: Floats, n: int) -> Ints:
         high = scores >= floor
     else:  # Take barred columns only to make up the number.
         high = (scores >= floor) & ((scores > -np.inf) | (np.arange(columns) < n))
-    (cells,) = high.ravel().nonzero()
+    cells: Ints = high.ravel().nonzero()[0]
     if rows == 1:
         return cells[(-scores[0, cells]).argsort(kind="stable")[None, :n]]
     row, column = np.divmod(cells, columns)
     order = np.lexsort((-scores[row, column], row.astype(np.min_scalar_type(rows))))
-    return column[order[row.searchsorted(np.arange(rows))[:, None] + np.arange(n)]]
+    firsts = row.searchsorted(np.arange(rows))[:, None]
+    return np.asarray(column[order[firsts + np.arange(n)]])
 
 
 def shortlist(scores: Floats, n: int) -> tuple[Ints, Mask]:
