@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from unittest import mock
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from benchmarks.bench import Bench, Row, ndcg, rmse, split
 from matinee.data.dataset import Dataset
 from matinee.evaluation.splits import Fold, Split
 from matinee.models import DEFAULT
+from matinee.models.hybrid import fitting
 
 PROTOCOLS = {
     "time": Split("time"),
@@ -51,6 +53,14 @@ def tuned_ease(inner: Fold, data: Dataset) -> matinee.Recommender:
     return peers.ease(data, least)(penalty)
 
 
+def frugal(data: Dataset, seed: int) -> matinee.Recommender:
+    """`hybrid` with the savings of large data forced on."""
+    half = len(data.ratings.values) // 2
+    savings = {"NEIGHBOUR_RATINGS": half, "LESSON_RATINGS": half, "MOST_SLOTS": 1_000, "PUPILS": 1}
+    with mock.patch.multiple(fitting, **savings):
+        return matinee.train(data, iterations=40, seed=seed)
+
+
 def protocol(bench: Bench, name: str) -> Iterator[Row]:
     data, how, scores = bench.dataset("real"), PROTOCOLS[name], {}
     for seed in range(1, bench.seeds + 1):
@@ -60,6 +70,7 @@ def protocol(bench: Bench, name: str) -> Iterator[Row]:
             f"`{algorithm}`": matinee.train(fold.train, algorithm=algorithm, seed=seed)
             for algorithm in dict.fromkeys([DEFAULT, "als", "bayes", "popular"])
         }
+        models["`hybrid`, frugal"] = frugal(fold.train, seed)
         models["EASE, tuned"] = tuned_ease(inner, fold.train)
         models["implicit, tuned"] = peers.implicit(fold.train, **tuned_implicit(inner, 8))()
         for label, model in models.items():

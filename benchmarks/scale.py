@@ -39,7 +39,8 @@ def scale(bench: Bench, size: str) -> Iterator[Row]:
     yield row("`matinee similar`", *command("similar", title))
     yield row("`matinee search`", *command("search", text))
     yield row("`matinee match`, 500 rows", *command("match", export))
-    evaluation = process(*MATINEE, "evaluate", bench.source(size), "--algorithm=als", patience=0)
+    how = ["--algorithm=als", f"--held-out={0.4 if size == 'sparse' else 0.2}"]  # One of three.
+    evaluation = process(*MATINEE, "evaluate", bench.source(size), *how, patience=0)
     yield row("`matinee evaluate --algorithm als`", *evaluation)
     start = time.perf_counter()
     with serving.served(path, bench.cache / "home"):

@@ -88,6 +88,11 @@ def als(bench: Bench, size: str) -> Iterator[Row]:
     ):
         results = result.format(scored, epochs), result.format(*reached)
         yield row(work, peer, ours, theirs, faster=target, results=results, reached=scored >= goal)
+    ours, model = timed(partial(matinee.train, fold.train), 0)
+    yield row(
+        f"`{DEFAULT}` by default, {bench.label(size)}", "tuned implicit", ours, fits["implicit"][0],
+        results=(f"{score(model):.4f}", f"{goal:.4f}"),
+    )  # fmt: skip
 
 
 def lists(bench: Bench, size: str) -> Iterator[Row]:

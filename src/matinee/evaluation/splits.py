@@ -130,5 +130,7 @@ def _training_part(data: Dataset, kept: Mask) -> tuple[Dataset, Ints]:
 
 def _answers(held: Rows) -> pl.DataFrame:
     if not len(held.values):
-        raise MatineeError("This split holds out no ratings. Try another, or hold out more.")
+        raise MatineeError(
+            "This split holds out no ratings. Try --split random, or a larger --held-out."
+        )
     return pl.DataFrame({"person": held.owners, "film": held.columns, "rating": held.values})

@@ -27,7 +27,7 @@ def best(scores: Floats, n: int) -> Ints:
         high = (scores >= floor) & ((scores > -np.inf) | (np.arange(columns) < n))
     cells: Ints = high.ravel().nonzero()[0]
     if rows == 1:
-        return cells[(-scores[0, cells]).argsort(kind="stable")[None, :n]]
+        return cells.take((-scores.take(cells)).argsort(kind="stable")[None, :n])
     row, column = np.divmod(cells, columns)
     order = np.lexsort((-scores[row, column], row.astype(np.min_scalar_type(rows))))
     firsts = row.searchsorted(np.arange(rows))[:, None]
