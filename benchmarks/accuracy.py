@@ -28,14 +28,14 @@ def thresholds(data: Dataset) -> list[float]:
     return [scale.liked, scale.liked - (scale.high - scale.low) / 8, scale.low]
 
 
-def tuned_implicit(inner: Fold, iterations: int = 15) -> dict[str, float]:
+def tuned_implicit(inner: Fold) -> dict[str, float]:
     """The settings of implicit's 128-factor ALS that do best on `inner`."""
 
     def settings(least: float, penalty: float, extra: float) -> dict[str, float]:
         return {"least": least, "factors": 128, "regularization": penalty, "alpha": 1 + extra}
 
     def score(least: float, **tried: float) -> float:
-        fit = peers.implicit(inner.train, iterations=iterations, **settings(least, **tried))
+        fit = peers.implicit(inner.train, **settings(least, **tried))
         return ndcg(fit(), inner)
 
     guess = {"penalty": round(len(inner.train.ratings.values) ** 0.3), "extra": 4}
@@ -72,7 +72,7 @@ def protocol(bench: Bench, name: str) -> Iterator[Row]:
         }
         models["`hybrid`, frugal"] = frugal(fold.train, seed)
         models["EASE, tuned"] = tuned_ease(inner, fold.train)
-        models["implicit, tuned"] = peers.implicit(fold.train, **tuned_implicit(inner, 8))()
+        models["implicit, tuned"] = peers.implicit(fold.train, **tuned_implicit(inner))()
         for label, model in models.items():
             scores.setdefault(("nDCG@20", label), []).append(ndcg(model, fold, fold.listed))
             scores.setdefault(("RMSE", label), []).append(rmse(model, fold))

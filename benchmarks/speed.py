@@ -69,7 +69,7 @@ def stars(bench: Bench, rivals: dict[str, Callable], faster: float) -> Iterator[
 
 def als(bench: Bench, size: str) -> Iterator[Row]:
     fold = split(bench.dataset(size), Split("random"))
-    settings = tuned_implicit(split(fold.train, Split("random")), iterations=4)
+    settings = tuned_implicit(split(fold.train, Split("random")))
     rivals = {
         peer.__name__: lambda n, peer=peer: peer(fold.train, iterations=n, **settings)
         for peer in (peers.implicit, peers.irspack)
