@@ -28,7 +28,7 @@ Films = Source | Sequence[Id]
 
 LARGER_CATALOGUE = (
     "`matinee train ml-32m` would find more: it has 87,585 films, to October 2023. It costs a "
-    "239 MB download, a few minutes, 4 GB of memory and 1 GB of disk."
+    "239 MB download, a few minutes, 3 GB of memory and 1 GB of disk."
 )
 
 
