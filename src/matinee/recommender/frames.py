@@ -12,6 +12,8 @@ from matinee.models.base import Stars
 from matinee.recommender.query import Lists
 
 STARS = ("predicted", "low", "high")
+_BLANKS = [pl.Series(name, [None], pl.Float64) for name in STARS]
+_BLANKS.append(pl.Series("because", [[]], pl.List(pl.String)))
 
 
 class Frames:
@@ -91,5 +93,4 @@ def _places(people: int, n: int) -> tuple[pl.Series, pl.Series]:
 
 @lru_cache(8)
 def _blanks(count: int) -> list[pl.Series]:
-    stars = [pl.Series(name, dtype=pl.Float64).clear(count) for name in STARS]
-    return [*stars, pl.Series("because", [[]], pl.List(pl.String)).new_from_index(0, count)]
+    return [blank.new_from_index(0, count) for blank in _BLANKS]

@@ -43,9 +43,12 @@ def read(path: Path, mapped: bool = True) -> tuple[Any, Tensors]:
         with path.open("rb") as file:
             if not (header := _header(file)):
                 raise MatineeError(f"{path} is not a Matinee model, or it is damaged.")
-            content = (
-                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if mapped else file.read()
-            )
+            if mapped:
+                content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                data = np.frombuffer(content, np.uint8)[8 + len(header) :]
+            else:  # Unlike bytes, an array gets huge pages, which make scattered reads quicker.
+                data = np.fromfile(file, np.uint8)
+                data.flags.writeable = False
     except OSError as error:
         raise MatineeError(f"Could not read {path}: {error.strerror}") from error
     damaged = MatineeError(f"{path} is damaged. Restore it from a copy, or train again.")
@@ -53,7 +56,6 @@ def read(path: Path, mapped: bool = True) -> tuple[Any, Tensors]:
         layout = json.loads(header)
         metadata = layout.pop("__metadata__")
         version, text = int(metadata["matinee"]), metadata["description"]
-        data = np.frombuffer(content, np.uint8, offset=8 + len(header) if mapped else 0)
         arrays = {name: _view(data, **place) for name, place in layout.items()}
     except (ValueError, KeyError, TypeError, IndexError) as error:
         raise damaged from error
