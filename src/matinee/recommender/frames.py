@@ -19,7 +19,8 @@ _BLANKS.append(pl.Series("because", [[]], pl.List(pl.String)))
 class Frames:
     def __init__(self, catalogue: Catalogue, scale: Scale) -> None:
         self._catalogue, self._scale = catalogue.frame.drop("listed").to_struct(), scale
-        self._names = catalogue.frame["title"].fill_null(catalogue.frame["movieId"].cast(pl.String))
+        names = catalogue.frame["title"].fill_null(catalogue.frame["movieId"].cast(pl.String))
+        self._names = names.extend_constant(None, 1).rechunk().alias("because")  # Film -1 has none.
 
     def films(self, rows: Ints) -> pl.DataFrame:
         """What the catalogue says of each film."""
@@ -36,8 +37,8 @@ class Frames:
             return _blanks(count)[:3]
         mean, reach = stars.mean.ravel(), stars.reach.ravel()
         bounds = self._shown(np.array([mean, mean - reach, mean + reach]))
-        missing = bool(np.isnan(reach[:1]).any())
-        return [pl.Series(n, b, nan_to_null=missing) for n, b in zip(STARS, bounds, strict=True)]
+        joined = pl.Series(bounds.ravel(), nan_to_null=bool(np.isnan(reach[:1]).any()))
+        return [joined.slice(i * count, count).alias(name) for i, name in enumerate(STARS)]
 
     def lists(self, lists: Lists, ids: pl.Series | None) -> pl.DataFrame:
         """A row for each film in each person's list."""
@@ -70,10 +71,9 @@ class Frames:
         return stars.astype(np.float64).round(4).clip(self._scale.low, self._scale.high)
 
     def _because(self, reasons: Ints) -> pl.Series:
-        rows = pl.Series(np.where(reasons < 0, np.nan, reasons).ravel(), nan_to_null=True)
-        titles = self._names[rows.cast(pl.UInt32)].reshape((-1, reasons.shape[-1]))
-        titles = titles.cast(pl.List(pl.String))
-        return (titles.list.drop_nulls() if rows.has_nulls() else titles).alias("because")
+        names = self._names[_indexes(reasons.ravel() % len(self._names))]
+        titles = names.reshape((-1, reasons.shape[-1])).cast(pl.List(pl.String))
+        return titles.list.drop_nulls() if names.has_nulls() else titles
 
 
 def _frame(columns: list[pl.Series]) -> pl.DataFrame:
